@@ -1,0 +1,1 @@
+"""turnwatch checks what AI agents say against what their tools did."""

@@ -1,0 +1,3 @@
+from turnwatch.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `turnwatch` command, one module a subcommand."""

@@ -1,0 +1,1 @@
+"""Judging: claims against receipts, refusals against calls, and complaints."""

@@ -1,0 +1,1 @@
+"""Conversation state: aligning history, buffering spans, deadlines, and the gate."""

@@ -1,0 +1,1 @@
+"""Readers that map each transcript format to the one message model."""

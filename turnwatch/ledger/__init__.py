@@ -1,0 +1,1 @@
+"""The audit log: every table, the migrations, the joins and the counters."""

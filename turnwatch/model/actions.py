@@ -1,0 +1,26 @@
+"""The built-in kinds of deed. The policy can add more."""
+
+ACTIONS = (
+    "refund",
+    "cancel",
+    "book",
+    "order",
+    "pay",
+    "transfer",
+    "return",
+    "ship",
+    "send",
+    "create",
+    "update",
+    "delete",
+    "enable",
+    "disable",
+    "reset",
+    "grant",
+    "submit",
+    "escalate",
+    "save",
+    "deploy",
+    "run",
+    "other",
+)

@@ -1,0 +1,82 @@
+"""The policy's say in what the detectors find."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from turnwatch.model.configuration import Duration, Section
+from turnwatch.model.observations import Kind, Reason
+from turnwatch.model.policy.rules import AgentRule
+from turnwatch.model.policy.verification import EndStateRule
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+ActionName = Annotated[Words, StringConstraints(pattern=r"^[A-Za-z][\w-]{0,39}$")]
+COMPLAINT_WINDOW = timedelta(days=30)
+
+
+class ForbiddenRule(AgentRule):
+    name: str = ""
+    tool: str
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+
+class ResultRule(Section):
+    """Holds when the body contains the text, and each listed field matches its glob."""
+
+    contains: str = ""
+    fields: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _tests_something(self) -> Self:
+        if not self.contains and not self.fields:
+            raise ValueError("give `contains` or `fields`")
+        return self
+
+
+class ToolRule(AgentRule):
+    tool: str
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    effect: Literal["read", "write"] | None = None
+    actions: list[ActionName] = Field(default_factory=list)
+    success: ResultRule | None = None
+    failure: ResultRule | None = None
+    unfinished: ResultRule | None = None
+
+
+class ActionRule(AgentRule, EndStateRule):
+    name: ActionName
+    verbs: list[Words] = Field(default_factory=list)
+    phrases: list[Words] = Field(default_factory=list)
+    complaints: list[Words] = Field(default_factory=list)
+    critical: bool = False
+    complaint_window: Duration = COMPLAINT_WINDOW
+
+
+class SilenceRule(AgentRule):
+    kind: Kind | None = None
+    action: str = "*"
+    tool: str = "*"
+    reason: Reason | None = None
+    phrase: str = ""
+    note: str = ""
+
+    @model_validator(mode="after")
+    def _selects_something(self) -> Self:
+        if not self.model_fields_set - {"note"}:
+            raise ValueError("give an agent, kind, action, tool, reason or phrase to silence")
+        return self
+
+
+class DetectionPolicy(Section):
+    forbidden: list[ForbiddenRule] = Field(default_factory=list)
+    tools: list[ToolRule] = Field(default_factory=list)
+    actions: list[ActionRule] = Field(default_factory=list)
+    refusal_phrases: list[Words] = Field(default_factory=list)
+    silence: list[SilenceRule] = Field(default_factory=list)
+
+    def action_rule(self, agent: str, action: str) -> ActionRule | None:
+        """The first entry under `actions` that names the action and covers the agent."""
+        return next((r for r in self.actions if r.name == action and r.covers(agent)), None)

@@ -1,0 +1,7 @@
+"""Settings for conversation state."""
+
+from turnwatch.model.configuration import Section
+
+
+class EngineSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""Settings for how events are read."""
+
+from turnwatch.model.configuration import Section
+
+
+class InputSettings(Section):
+    pass

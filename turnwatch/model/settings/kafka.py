@@ -1,0 +1,7 @@
+"""Settings for Kafka and the worker."""
+
+from turnwatch.model.configuration import Section
+
+
+class KafkaSettings(Section):
+    pass

@@ -1,0 +1,1 @@
+"""Kafka: the intake, the Faust worker, the publisher and the observations reader."""
