@@ -42,6 +42,8 @@ class Span(Struct, tag="span", omit_defaults=True):
     trace_url: str = ""
     tools: list[ToolSpec] = []
     history_omitted: bool = False  # earlier messages exist and are not in `inputs`
+    history_judged: bool = False  # of a trace: `inputs` were judged before it had a conversation
+    incomplete: bool = False  # of a trace: some of its own spans never came
     backfill: bool = False
     extends: int = 0  # while buffered: the digest of the repeated messages cut from `inputs`
 
