@@ -1,0 +1,42 @@
+"""Recording observations, with all that follows from them, in one transaction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from sqlalchemy import Connection
+
+from turnwatch.ledger.complaint_join import link_complaints
+from turnwatch.ledger.ledger import Ledger
+from turnwatch.ledger.store import Changes, store
+from turnwatch.model.observations import Finding, Observed
+from turnwatch.model.policy import Policy
+
+Route = Callable[[Connection, Sequence[Finding], Policy, float], None]
+
+
+class Recorder:
+    """`route` hears of each new, revised and withdrawn finding, inside the transaction."""
+
+    def __init__(
+        self, ledger: Ledger, policy: Callable[[], Policy], route: Route | None = None
+    ) -> None:
+        self.ledger = ledger
+        self._policy = policy
+        self._route = route
+
+    def record(self, observations: Iterable[Observed], now: float) -> Changes:
+        """Durable on return. Raises `LedgerUnavailable`; recording a batch again is harmless."""
+        with self.ledger.begin() as connection:
+            return self.record_in(connection, observations, now)
+
+    def record_in(
+        self, connection: Connection, observations: Iterable[Observed], now: float
+    ) -> Changes:
+        """The same, as part of the caller's transaction."""
+        policy = self._policy()
+        changes = store(self.ledger, connection, observations, now)
+        changes.findings += link_complaints(self.ledger, connection, changes, policy, now)
+        if self._route and changes.findings:
+            self._route(connection, changes.findings, policy, now)
+        return changes
