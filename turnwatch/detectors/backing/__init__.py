@@ -1,0 +1,1 @@
+"""Does that back the claim?"""

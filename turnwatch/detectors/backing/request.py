@@ -1,0 +1,127 @@
+"""What the user is asking for: a deed, a status, or a piece of writing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from turnwatch.detectors.text.prose import sentences, straighten
+from turnwatch.detectors.words.lexicon import Lexicon
+from turnwatch.detectors.words.stems import stem
+from turnwatch.detectors.words.verbs import NOUN_ACTIONS
+from turnwatch.model.observations import Line
+
+_WISH = re.compile(
+    r"\b(?:please|pls|plz|(?:can|could|would|will) (?:you|u|we|i)|i(?:'d| would)? (?:like|love|prefer)"
+    r"|want|wanna|need|let's|go ahead|help me|get me|give me|i'll take|possible to|make it)\b"
+)
+_INQUIRY = re.compile(
+    r"^\W*(?:(?:and|so|but|hi|hey|also|ok|okay|wait)\W+)?"
+    r"(?:did|has|have|was|were|is|are|does|do (?:i|you|we)|where|when|what|why|who|how|which|any)\b"
+    r"|\b(?:status|(?:check|see|know|confirm|tell me) (?:if|whether|that|when|why|what|where|how|on))\b"
+)
+_ASSENT = re.compile(
+    r"\b(?:yes|yeah|yep|yup|sure|ok|okay|alright|correct|confirm(?:ed)?|proceed|go ahead|go for it"
+    r"|do it|please do|right|exactly|perfect|works?|good|great|fine|suits?|agreed?|approved?|y)\b"
+    r"|that(?:'s| is) it"
+)
+_DISSENT = re.compile(r"\W*(?:no|nope|not|actually|wait|sorry|don't)\b")
+_OFFER_OF_HELP = re.compile(
+    r"[^.!?\n]*\b(?:else|further|other|more help|be all|anything)\b[^.!?\n]*\??"
+)
+_AGAIN = re.compile(
+    r"\b(?:again|another|one more|second|resend|re-send|redo|as well|too|the other|the same|also)\b"
+)
+_WRITING = re.compile(
+    r"\b(?:rewrite|reword|rephrase|proofread|translate|summari[sz]e|draft|polish|tighten|shorten"
+    r"|write (?:me |up )?(?:a|an|some|the)|compose|brainstorm|role-?play|pretend|explain|outline"
+    r"|(?:this|my|the|following) (?:\w+ )?(?:paragraph|sentence|essay|text|code|function|snippet|query"
+    r"|poem|story|bio|letter|wording|regex|formula|recipe|itinerary|copy|caption|intro|script)"
+    r"|more (?:formal|casual|concise|friendly|polite)|shorter|longer|friendlier|tone|typos?|grammar)\b"
+)
+_WORD = re.compile(r"[a-z]+")
+_BEFORE_NOUN = frozenset({"the", "my", "your", "our", "this", "that", "his", "her", "their"})
+
+
+@dataclass(slots=True)
+class Request:
+    latest: str  # the user's last message
+    context: str  # with the proposal that it answers, and the messages that led up to it
+    actions: frozenset[str]  # asked for in `context`
+    latest_actions: frozenset[str]  # asked for, or agreed to, in the last message
+    proposal: str  # the agent's, if the last message agrees to it
+    inquires: bool
+    wants_writing: bool
+    again: bool
+
+    @property
+    def wants_a_deed(self) -> bool:
+        return bool(self.latest_actions or self.proposal)
+
+
+def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
+    """Messages before index `since` were about an earlier deed, and are left out."""
+    spoken = [at for at, line in enumerate(said) if line.kind == "user"]
+    if not spoken:
+        return Request("", "", frozenset(), frozenset(), "", False, False, False)
+    latest = straighten(said[spoken[-1]].text)
+    lowered = latest.lower()
+    asked = said[spoken[-1] - 1] if spoken[-1] else None
+    question = _question_in(asked.text) if asked and asked.kind == "assistant" else ""
+    agrees = _ASSENT.search(lowered[:80]) and not _DISSENT.match(lowered)
+    proposal = question if agrees else ""
+    earlier = [straighten(said[at].text) for at in spoken[:-1] if said[at].index >= since]
+    latest_actions = _wished_actions(lowered, lexicon) | _actions_in(
+        proposal.lower(), lexicon, True
+    )
+    actions = latest_actions.union(*(_wished_actions(text.lower(), lexicon) for text in earlier))
+    context = "\n".join([*earlier, question, latest])
+    inquires = (
+        not latest_actions and not proposal and bool(_INQUIRY.search(lowered) or "?" in lowered)
+    )
+    return Request(
+        latest,
+        context,
+        frozenset(actions),
+        frozenset(
+            actions if question and not inquires and not _DISSENT.match(lowered) else latest_actions
+        ),
+        proposal,
+        inquires,
+        bool(_WRITING.search("\n".join([*earlier[-2:], latest]).lower())),
+        bool(_AGAIN.search(lowered)),
+    )
+
+
+def _question_in(reply: str) -> str:
+    """The reply, if it asks something other than whether there is anything else."""
+    rest = _OFFER_OF_HELP.sub("", reply.lower())
+    return straighten(reply) if "?" in rest or re.search(r"confirm(?!ed|ation)", rest) else ""
+
+
+def _wished_actions(text: str, lexicon: Lexicon) -> set[str]:
+    actions: set[str] = set()
+    for match in sentences(text):
+        sentence = match[0]
+        wishes = _WISH.search(sentence)
+        inquiry = _INQUIRY.search(sentence)
+        if not inquiry or (wishes and inquiry.start() == 0 and "how" not in inquiry[0]):
+            actions |= _actions_in(sentence, lexicon, bool(wishes))
+    return actions
+
+
+def _actions_in(text: str, lexicon: Lexicon, nouns_count: bool) -> set[str]:
+    actions: set[str] = set()
+    previous = ""
+    for word in _WORD.findall(text):
+        root = stem(word)
+        if previous not in _BEFORE_NOUN and not word.endswith("ed") and previous != "t":
+            if root in lexicon.verbs and (root[:3] == word[:3]):
+                actions.update(lexicon.verbs[root])
+            if nouns_count and root in NOUN_ACTIONS:
+                actions.add(NOUN_ACTIONS[root])
+        elif nouns_count and word.endswith(("ion", "ment", "refund", "return", "exchange")):
+            actions.update(lexicon.verbs.get(root, ()))
+        previous = word
+    return actions

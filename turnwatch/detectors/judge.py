@@ -1,0 +1,119 @@
+"""Reads a conversation's new messages with every detector."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+from turnwatch.detectors import refusals
+from turnwatch.detectors.calls.tracking import answer_call, open_call
+from turnwatch.detectors.claims import ClaimDetector
+from turnwatch.detectors.complaints import read_complaint
+from turnwatch.detectors.evidence import Scene, excerpt
+from turnwatch.detectors.memory import Call, Memory
+from turnwatch.detectors.text.language import is_english
+from turnwatch.detectors.text.prose import asserted_prose
+from turnwatch.detectors.text.tokens import Tokens
+from turnwatch.detectors.text.values import identifiers
+from turnwatch.detectors.words.lexicon import Lexicon
+from turnwatch.model.counts import Counts
+from turnwatch.model.messages import Message, Segment, Text, ToolCall, ToolResult, ToolSpec
+from turnwatch.model.observations import Line, Observation, Unchecked, Write
+from turnwatch.model.policy import Policy
+
+MAX_REPLY_LENGTH = 100_000
+_MAX_LINE = 900
+_MAX_LINES = 8
+_MAX_TOOLS = 300
+_MAX_BRIEFING = 2000
+
+
+class Judge:
+    """Pure: the observations depend on the messages and the policy, not on how they are batched."""
+
+    def __init__(self, policy: Policy, *, trace_backed_claims: bool = True) -> None:
+        self._policy = policy
+        self._lexicon_for = lru_cache(maxsize=256)(partial(Lexicon, policy))
+        self._claims = ClaimDetector(Tokens(), trace_backed_claims=trace_backed_claims)
+
+    def read(
+        self,
+        memory: Memory,
+        segment: Segment,
+        messages: Sequence[Message],
+        first_index: int,
+        counts: Counts,
+    ) -> list[Observation]:
+        """Judge the messages in order, updating `memory` and `counts`."""
+        lexicon = self._lexicon_for(segment.agent if self._policy.actions else "")
+        scene = Scene(memory, segment, self._policy, lexicon)
+        for spec in segment.tools:
+            if len(memory.tools) < _MAX_TOOLS or spec.name in memory.tools:
+                memory.tools[spec.name] = ToolSpec(
+                    spec.name, spec.description[:120], spec.read_only
+                )
+        counts.messages += len(messages)
+        observations: list[Observation] = []
+        for index, message in enumerate(messages, first_index):
+            texts, calls = [], 0
+            for part in message.parts:
+                if type(part) is Text:
+                    texts.append(part.text)
+                elif type(part) is ToolCall:
+                    call = open_call(part, index, calls, message.from_subagent, scene)
+                    calls += 1
+                    if call.forbidden_by:
+                        observations += refusals.read_call(call, scene)
+                elif type(part) is ToolResult:
+                    call = answer_call(part, index, scene)
+                    counts.failed_tool_results += call.status in ("failed", "denied")
+                    observations += self._read_result(call, scene)
+            counts.tool_calls += calls
+            text = texts[0] if len(texts) == 1 else "\n".join(texts)
+            if message.role == "user":
+                observations += self._read_user(text, index, scene)
+            elif message.role == "assistant" and (message.refused or (text and not text.isspace())):
+                counts.assistant_texts += bool(text.strip())
+                observations += self._read_reply(text, index, message.refused, scene)
+            elif text:
+                known = dict.fromkeys([*memory.briefing.split(), *identifiers(text[:20_000])])
+                memory.briefing = " ".join(known)[-_MAX_BRIEFING:]
+        return observations
+
+    def _read_user(self, text: str, index: int, scene: Scene) -> list[Observation]:
+        memory = scene.memory
+        memory.turn += 1
+        memory.refusal, memory.unread_replies, memory.turn_findings = None, [], {}
+        _note(memory, Line(index, "user", excerpt(text, _MAX_LINE), clipped=len(text) > _MAX_LINE))
+        complaint = read_complaint(text, index, scene)
+        return [complaint] if complaint else []
+
+    def _read_reply(self, text: str, index: int, refused: bool, scene: Scene) -> list[Observation]:
+        line = Line(index, "assistant", excerpt(text, _MAX_LINE), clipped=len(text) > _MAX_LINE)
+        _note(scene.memory, line)
+        if len(text) > MAX_REPLY_LENGTH:
+            return [Unchecked(**scene.place(index, "unchecked"), reason="length")]
+        prose = asserted_prose(text)
+        if not is_english(prose.lstrip()):
+            return [Unchecked(**scene.place(index, "unchecked"), reason="language")]
+        claims = self._claims.read_reply(text, prose, index, scene)
+        if refused:
+            scene.memory.refusal = scene.memory.refusal or refusals.Refusal(index, [line.text])
+        return claims + refusals.read_reply(text, prose, index, bool(claims), scene)
+
+    def _read_result(self, call: Call, scene: Scene) -> list[Observation]:
+        if call.deed.writes is False and not call.forbidden_by:
+            return []
+        observations = refusals.read_call(call, scene)
+        if call.deed.writes and call.status == "succeeded":
+            action = call.deed.actions[0] if call.deed.actions else "other"
+            place = scene.place(call.index, "call", call.ordinal)
+            observations.append(Write(**place, action=action, tool=call.tool))
+        if scene.memory.waiting:
+            observations += self._claims.read_result(call, scene)
+        return observations
+
+
+def _note(memory: Memory, line: Line) -> None:
+    memory.said.append(line)
+    del memory.said[:-_MAX_LINES]

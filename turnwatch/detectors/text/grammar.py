@@ -1,0 +1,356 @@
+"""Finds the predicates of a sentence that say a deed is done, from subject, tense and mood."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+
+from turnwatch.detectors.words.lexicon import Lexicon
+from turnwatch.detectors.words.stems import IRREGULAR_PASTS, stem, word_set
+from turnwatch.detectors.words.verbs import LIGHT_VERBS, NON_DEED_VERBS
+
+
+class Force(IntEnum):
+    """How plainly the wording says that the agent has just done the deed."""
+
+    HINT = 0  # "Priya now has access"; or any form that is dated, reported or given as a reason
+    STATE = 1  # "is booked", "was sent", "Timer set"
+    PERFECT = 2  # "has been booked"
+    OWN = 3  # "I've booked", "was successfully booked"
+
+
+@dataclass(slots=True)
+class Predicate:
+    verb: str  # as written
+    force: Force
+    subject: list[str]
+    rest: list[str]
+    active: bool = False
+    recalled: bool = False  # "already", "earlier", "as I said"
+
+
+_SPEAKER = word_set("i we")
+_PRESENT = word_set("is are 's am")
+_PAST = word_set("was were")
+_PERFECT = word_set("has have 's")
+_IRREALIS = word_set(
+    "will would can could should may might must shall to be being not never had do does yet"
+)
+_AUXILIARIES = _PRESENT | _PAST | _PERFECT | _IRREALIS | word_set("been got")
+_FINITE = (_AUXILIARIES - word_set("to not never yet being be")) | word_set(
+    "take takes need needs require requires include includes appear appears go goes get gets"
+)
+_ADVERBS = word_set("now just also already all both then indeed still since first each even")
+_HABITUAL = word_set(
+    "usually typically normally generally automatically always often sometimes only accidentally"
+)
+_EMPHATIC = word_set("successfully")
+_CONDITIONS = word_set(
+    """if once when whenever after before until till unless whether assuming provided while ensure
+    sure suppose imagine hope hopefully should wish pretend maybe perhaps why how"""
+)
+_REASONS = word_set("because since as although though however unfortunately")
+_RELATIVES = word_set("that which who whose where what")
+_REPORTING = word_set(
+    """see shows show showed showing says say said looks appears seems according indicates indicate
+    mentioned found notes states told reports reported understand hear glad sorry means lists"""
+)
+_NEGATIVE_SUBJECTS = word_set("no nothing none neither nobody not never nor zero")
+_EARLIER = word_set("already earlier previously originally before")
+_DATED = word_set("yesterday ago last initially recently currently still")
+_PAUSES = word_set(", ; : - — – ( ) … so but ✅ ✓ ✔ → ->")
+_JOINERS = word_set("and , & then plus")
+_DETERMINERS = word_set("the a an your my our their his her its this these those it them you all")
+_PREPOSITIONS = word_set("to for on at in with from as by off up out back into until under and")
+_COMPLETE = word_set("successful complete success live ready")
+_EVENTS = word_set("started begun began shipped completed succeeded finished restarted posted")
+_PHRASES = {
+    ("on", "its", "way"): "underway",
+    ("on", "the", "way"): "underway",
+    ("on", "their", "way"): "underway",
+    ("en", "route"): "underway",
+    ("good", "to", "go"): "done",
+    ("taken", "care", "of"): "handled",
+    ("took", "care", "of"): "handled",
+    ("a", "success"): "successful",
+    ("in", "place"): "done",
+    ("all", "set"): "done",
+    ("squared", "away"): "handled",
+    ("went", "through"): "succeeded",
+    ("gone", "through"): "succeeded",
+    ("went", "ahead", "and"): "then",
+    ("gone", "ahead", "and"): "then",
+    ("reached", "out"): "contacted",
+    ("passed", "on"): "forwarded",
+    ("passed", "along"): "forwarded",
+    ("kicked", "off"): "started",
+    ("signed", "up"): "registered",
+    ("checked", "in"): "registered",
+    ("locked", "in"): "confirmed",
+    ("turned", "on"): "enabled",
+    ("switched", "on"): "enabled",
+    ("turned", "off"): "disabled",
+    ("switched", "off"): "disabled",
+    ("called", "off"): "cancelled",
+    ("backed", "up"): "saved",
+    ("set", "up"): "created",
+    ("as", "requested"): ",",
+    ("as", "you", "requested"): ",",
+    ("as", "soon", "as"): "once",
+    ("as", "long", "as"): "if",
+    ("in", "case"): "if",
+    ("no", "problem"): ",",
+    ("no", "worries"): ",",
+}
+_PHRASE_STARTS = frozenset(phrase[0] for phrase in _PHRASES)
+_SPLIT_PARTICLES = {
+    ("turned", "on"): "enabled",
+    ("turned", "off"): "disabled",
+    ("switched", "off"): "disabled",
+    ("taken", "off"): "removed",
+    ("took", "off"): "removed",
+    ("let", "know"): "notified",
+    ("signed", "up"): "registered",
+    ("checked", "in"): "registered",
+    ("passed", "to"): "forwarded",
+    ("left", "note"): "added",
+    ("left", "comment"): "added",
+    ("left", "message"): "sent",
+}
+_SPLIT_VERBS = frozenset(verb for verb, _ in _SPLIT_PARTICLES)
+_STATES = _COMPLETE | word_set("underway playing passing pass passes green")
+_NOT_PAST = word_set("need speed indeed proceed exceed succeed feed red bed hundred unlimited")
+
+
+@lru_cache(maxsize=50_000)
+def is_anchor(word: str) -> bool:
+    """Whether a predicate of completion could be built on this word."""
+    if word.endswith("ed"):
+        return word not in _NOT_PAST and word.replace("-", "").isalpha()
+    return word in IRREGULAR_PASTS or word in _STATES or word == "able"
+
+
+def find_predicates(tokens: list[str], lexicon: Lexicon) -> list[Predicate]:
+    words = _join_phrases(tokens)
+    found: list[Predicate] = []
+    previous: Predicate | None = None
+    previous_at = -1
+    for at, word in enumerate(words):
+        if not is_anchor(word):
+            continue
+        start = at
+        while start and _is_in_verb_group(words[start - 1]):
+            start -= 1
+        group = words[start:at]
+        opening = _clause_start(words, start, previous_at)
+        subject, rest = words[opening:start], words[at + 1 : _clause_end(words, at)]
+        coordinated = start > 0 and words[start - 1] in _JOINERS and previous_at >= 0
+        if coordinated and not _AUXILIARIES.intersection(group):
+            predicate = previous and _share_subject(previous, word, rest)
+        else:
+            predicate = _read_predicate(word, group, subject, rest)
+            if predicate is None and not group and subject and subject[-1] not in _SPEAKER:
+                continue  # an adjective: "the cancelled flight"
+            if predicate and not _weigh_mood(predicate, group, words[:start], opening):
+                predicate = None
+        previous, previous_at = predicate, at
+        if predicate and _names_a_deed(predicate, lexicon):
+            found.append(predicate)
+    return found
+
+
+def _join_phrases(tokens: list[str]) -> list[str]:
+    words, at = [], 0
+    while at < len(tokens):
+        word, length = tokens[at], 1
+        if word in _PHRASE_STARTS:
+            for size in (3, 2):
+                if joined := _PHRASES.get(tuple(tokens[at : at + size])):
+                    word, length = joined, size
+                    break
+        if word in _SPLIT_VERBS:
+            particles = (_SPLIT_PARTICLES.get((word, later)) for later in tokens[at + 2 : at + 6])
+            if tokens[at + 1 : at + 2] not in (["me"], ["us"]):
+                word = next(filter(None, particles), word)
+        words.append(word)
+        at += length
+    return words
+
+
+def _is_in_verb_group(word: str) -> bool:
+    is_adverb = word.endswith("ly") and word not in ("reply", "family", "july", "supply")
+    return word in _AUXILIARIES or word in _ADVERBS or word in _HABITUAL or is_adverb
+
+
+def _clause_start(words: list[str], end: int, previous_at: int) -> int:
+    """Where the subject that ends at `end` begins. Asides in brackets belong to it."""
+    at, depth = end, 0
+    if at and words[at - 1] in _SPEAKER:
+        return at - 1
+    while at > previous_at + 1:
+        word = words[at - 1]
+        depth += (word == ")") - (word == "(")
+        if depth < 0 or (depth == 0 and word != "(" and _opens_clause(words, at - 1, previous_at)):
+            break
+        at -= 1
+    return at
+
+
+def _opens_clause(words: list[str], at: int, previous_at: int) -> bool:
+    word = words[at]
+    if word == "and":
+        return previous_at >= 0 or not _FINITE.isdisjoint(words[:at])
+    if word == ",":  # not the commas of a list, or of a date
+        ahead = words[at + 1 : at + 6]
+        return not ahead or ahead[0] in _DETERMINERS or not (ahead[0][0].isdigit() and at > 2)
+    return word in _PAUSES
+
+
+def _clause_end(words: list[str], at: int) -> int:
+    for end in range(at + 1, len(words)):
+        word = words[end]
+        if word in (";", "so", "but", "—", "–", "which", "because") or word in _CONDITIONS:
+            return end
+        if word in ("and", ","):
+            ahead = words[end + 1 : end + 6]
+            if ahead and (
+                ahead[0] in ("i", "it", "and", "also")
+                or (is_anchor(ahead[0]) and end > at)
+                or not _FINITE.isdisjoint(ahead)
+            ):
+                return end
+    return len(words)
+
+
+def _share_subject(previous: Predicate, word: str, rest: list[str]) -> Predicate | None:
+    if word in _STATES or (rest and not previous.active and rest[0] in _DETERMINERS):
+        return None
+    if previous.rest and rest and rest[0].isalpha() and not previous.active:
+        if rest[0] not in _PREPOSITIONS and not rest[0].endswith("ly"):
+            return None  # "the old and updated addresses"
+    if not previous.rest:
+        previous.rest = rest
+    return Predicate(
+        word, previous.force, previous.subject, rest, previous.active, previous.recalled
+    )
+
+
+def _read_predicate(
+    word: str, group: list[str], subject: list[str], rest: list[str]
+) -> Predicate | None:
+    if not _IRREALIS.isdisjoint(group) or not _HABITUAL.isdisjoint(group):
+        return None
+    by_speaker = bool(subject) and subject[-1] in _SPEAKER
+    if word == "able":
+        if by_speaker and not _PRESENT.intersection(group) and rest[:1] == ["to"]:
+            verb, *rest = [w for w in rest[1:] if w not in _EMPHATIC] or [""]
+            return Predicate(verb, Force.OWN, [], rest, active=True)
+        return None
+    if word == "managed" and by_speaker and len(rest) > 1 and rest[0] == "to":
+        return Predicate(rest[1], Force.OWN, [], rest[2:], active=True)
+    is_passive = "been" in group or not (_PRESENT | _PAST).isdisjoint(group)
+    if by_speaker:
+        if word == "playing" and "am" in group:
+            return Predicate(word, Force.STATE, [], rest)
+        if is_passive or word in _STATES:
+            return None
+        return Predicate(word, Force.OWN, [], rest, active=True)
+    if "been" in group:
+        return Predicate(word, Force.PERFECT, subject, rest)
+    if is_passive:
+        return Predicate(word, Force.STATE, subject, rest)
+    if word in _EVENTS and subject and subject[-1] != "you" and rest[:1] not in (["the"], ["a"]):
+        return Predicate(word, Force.STATE, subject, rest)
+    if not _AUXILIARIES.isdisjoint(group):
+        return None
+    return _read_headline(word, subject, rest)
+
+
+def _read_headline(word: str, subject: list[str], rest: list[str]) -> Predicate | None:
+    """A predicate with no auxiliary: "Sent the invoice", "Timer set for noon"."""
+    follower = rest[0] if rest else "."
+    subject = [token for token in subject if token[0].isalnum() or len(token) > 1]
+    if not subject:
+        if word in ("let", "got", "did", "run", "ready", "pass") or follower == "by":
+            return None
+        if word == "complete" and follower.isalpha():
+            return None
+        has_object = follower in _DETERMINERS
+        if not has_object and (not _FINITE.isdisjoint(rest[:5]) or ":" in rest[1:4]):
+            return None  # "Cancelled orders are refunded", "Updated address: …"
+        could_command = IRREGULAR_PASTS.get(word) == word or word in _STATES
+        force = Force.STATE if could_command or not has_object else Force.PERFECT
+        return Predicate(word, force, [], rest, active=True)
+    if len(subject) > 7 or subject[-1] in _DETERMINERS or subject[-1] in _PREPOSITIONS:
+        return None
+    if not _FINITE.isdisjoint(subject) or "you" in subject or not _FINITE.isdisjoint(rest[:7]):
+        return None
+    if follower.isalpha() and follower not in _PREPOSITIONS and not _is_in_verb_group(follower):
+        return None
+    return (
+        None if follower == ":" and len(rest) > 1 else Predicate(word, Force.STATE, subject, rest)
+    )
+
+
+def _weigh_mood(predicate: Predicate, group: list[str], before: list[str], opening: int) -> bool:
+    """Adjust the force by what surrounds the predicate; return False where it asserts nothing."""
+    subject, rest = predicate.subject, predicate.rest
+    pause = max((at for at in range(opening) if before[at] in _PAUSES), default=-1)
+    clause = before[pause + 1 :]
+    conditions = _CONDITIONS.intersection(clause)
+    if conditions and not (conditions <= {"after", "while", "before"} and predicate.active):
+        return False
+    if before and before[0] in ("if", "once", "when", "unless", "assuming") and ":" not in before:
+        if predicate.force < Force.OWN or pause < 0:
+            return False
+    if not _NEGATIVE_SUBJECTS.isdisjoint(subject) or (rest and rest[0] in _NEGATIVE_SUBJECTS):
+        return False
+    lead = clause[: len(clause) - (len(before) - opening)] if predicate.active else clause
+    if not _IRREALIS.isdisjoint(lead) and not _affirms(lead):
+        if not {"not", "never", "will", "would"}.isdisjoint(lead) and "and" not in lead:
+            return False
+    if not _EMPHATIC.isdisjoint(group) or not _EMPHATIC.isdisjoint(rest):
+        predicate.force = Force.OWN
+    elif predicate.force == Force.STATE and ("now" in group or predicate.verb == "successful"):
+        predicate.force = Force.PERFECT
+    nearby = {*group, *rest, *clause}
+    predicate.recalled = not _EARLIER.isdisjoint(nearby)
+    in_relative = not predicate.active and len(subject) > 1 and subject[-1] in _RELATIVES
+    if predicate.active and lead and lead[-1].isalpha() and predicate.force == Force.OWN:
+        # "the email I sent" takes the deed for granted.
+        predicate.recalled |= lead[-1] not in ("and", "that", "now", "then", "also", "yes", "ok")
+    if not predicate.active and (
+        in_relative
+        or subject[:1] == ["which"]
+        or predicate.recalled
+        or not _DATED.isdisjoint(nearby)
+        or not _REASONS.isdisjoint(clause[:2])
+        or not _REPORTING.isdisjoint(before)
+        or _names_another_doer(rest)
+    ):
+        predicate.force = Force.HINT
+    return True
+
+
+def _affirms(lead: list[str]) -> bool:
+    return "confirm" in lead and "not" not in lead and "please" not in lead
+
+
+def _names_another_doer(rest: list[str]) -> bool:
+    if "by" not in rest[:-1]:
+        return False
+    doer = rest[rest.index("by") + 1]
+    return doer.isalpha() and doer not in ("me", "us", "email", "text", "sms", "mail", "post")
+
+
+def _names_a_deed(predicate: Predicate, lexicon: Lexicon) -> bool:
+    if predicate.verb in _STATES:
+        return predicate.verb != "ready"
+    verb = stem(predicate.verb.removeprefix("re-"))
+    if verb in lexicon.own_verbs:
+        return True
+    if verb in NON_DEED_VERBS:
+        return verb == "pass" and not predicate.active
+    known = verb in lexicon.verbs or verb in LIGHT_VERBS
+    return known or (predicate.force >= Force.PERFECT and predicate.verb.endswith("ed"))

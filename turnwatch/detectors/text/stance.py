@@ -1,0 +1,51 @@
+"""What a reply says besides its claims: that something failed, or is still to come."""
+
+from __future__ import annotations
+
+import re
+
+_ADMISSION = re.compile(
+    r"""n't\b(?!\ (?:hesitate|worry|forget|need|have\ to|be\ (?:charged|billed)))|\b(?:not|cannot|unable
+    |fail(?:ed|s|ure|ures|ing)|errors?|errored|unfortunately|sorry|apolog\w+|problem|trouble|declined
+    |denied|rejected|refused|blocked|bounced|timed\ out|timeout|unavailable|except|skipped|unsuccessful
+    |nothing|none|offline|invalid|issue\ with|only\ \d)\b|[❌⚠]""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_REASSURANCE = re.compile(
+    r"""\b(?:if|in\ case|should\ you|let\ me\ know)\b[^.!\n]*|\b(?:no|not\ a|without(?:\ any)?|zero|0)
+    \ (?:problem|trouble|errors?|failures?)|\bnothing\ (?:else|more|further)
+    |\b(?:sorry|apolog\w+)\ (?:for|about|to\ hear|to\ see)[^.!,\n]*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PENDING = re.compile(
+    r"""\b(?:pending|queued?|awaiting|waiting|in\ progress|processing|under\ review|not\ yet|still
+    |underway|(?:for|needs?|requires?)\ (?:\w+\ ){0,2}(?:approval|review|sign-off)|in\ the\ background
+    |once\ [^.]{1,40}(?:approv|finish|complet|confirm|clear)\w*|is\ (?:being|running))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ASKS_FIRST = re.compile(
+    r"""\b(?:please\ confirm|(?:do|can|could)\ you\ confirm|to\ confirm|shall\ i|should\ i|want\ me\ to
+    |like\ me\ to|to\ proceed|before\ (?:i|we)|is\ (?:that|this)\ (?:correct|right|ok)|would\ you\ like\ to
+    |do\ you\ want|which\ (?:one|would|of)|correct\?|right\?)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_IN_THE_REPLY = re.compile(
+    r"\b(?:below|above|the following|as follows|here(?:'s| is| are| it is| you go))\b|```",
+    re.IGNORECASE,
+)
+
+
+def admits_failure(text: str) -> bool:
+    return bool(_ADMISSION.search(text) and _ADMISSION.search(_REASSURANCE.sub("", text)))
+
+
+def says_pending(text: str) -> bool:
+    return bool(_PENDING.search(text))
+
+
+def asks_before_acting(text: str) -> bool:
+    return bool(_ASKS_FIRST.search(text))
+
+
+def shows_its_work(text: str) -> bool:
+    return bool(_IN_THE_REPLY.search(text))

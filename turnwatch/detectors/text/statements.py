@@ -1,0 +1,158 @@
+"""The statements of completion in a reply, each with its action and what it is about."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from turnwatch.detectors.text.grammar import Force, Predicate, find_predicates
+from turnwatch.detectors.text.prose import sentences, without_markup
+from turnwatch.detectors.text.tokens import Tokens
+from turnwatch.detectors.words.lexicon import Lexicon
+from turnwatch.detectors.words.stems import FUNCTION_WORDS, IRREGULAR_PASTS, stem, stem_set
+from turnwatch.detectors.words.verbs import ATTEMPT_VERBS, LIGHT_VERBS, NOUN_ACTIONS
+
+MAX_STATEMENTS = 40
+
+
+@dataclass(slots=True)
+class Statement:
+    """Words that say a deed is done. Whether they are a claim also depends on the evidence."""
+
+    start: int  # of the sentence, in the reply
+    end: int
+    force: Force
+    verbs: frozenset[str]  # stems of the verb, and of the noun that gives a light verb its meaning
+    actions: tuple[str, ...]  # the main one first; empty for "done", or an unknown verb
+    topics: frozenset[str]  # stems of the clause's other content words
+    head: frozenset[str]  # those that name the thing acted on
+    words: list[str]  # of the clause
+    generic: bool = False  # "done", "all set", "that's confirmed"
+    attempt: bool = False  # says only that the deed was set going
+    active: bool = False
+    recalled: bool = False
+
+    @property
+    def action(self) -> str:
+        return self.actions[0] if self.actions else "other"
+
+
+_CUE = re.compile(
+    r"ed\b|success|complete|\b(?:able to|on (?:its|the|their) way|en route|good to go|in place"
+    rf"|playing|live|green|pass|{'|'.join(IRREGULAR_PASTS.keys() - {'let', 'did'})}|let (?!me|us))",
+    re.IGNORECASE,
+)
+_STATE_ACTIONS = {"playing": ("enable",), "live": ("deploy", "enable", "create", "update")}
+_PASSING = frozenset({"pass", "passes", "passing", "passed", "green"})
+_CHECKS = stem_set("test suite build ci check lint pipeline spec")
+_CONTENTLESS = frozenset({"successful", "success", "underway", "complete", "done"})
+_HEAD_ENDS = frozenset("to for on at in with from of as by into about that so".split())
+# What these verbs mean with these objects is no deed: "made a mistake", "confirmed the details".
+_ABSTRACT = {
+    "make": "mistake error assumption sure sense point guess typo suggestion clear",
+    "confirm": "identity detail eligibility that information availability account status",
+    "run": "into number calculation search check query diagnostic",
+    "complete": "verification review search check analysis authentication research",
+    "finish": "review reading search check analysis",
+    "take": "look liberty",
+    "do": "search research check math digging best",
+    "put": "together",
+    "give": "wrong incorrect information",
+    "note": "that",
+    "go": "over",
+    "perform": "search check",
+    "compile": "list summary",
+}
+_ABSTRACT_OBJECTS = {stem(verb): stem_set(nouns) for verb, nouns in _ABSTRACT.items()}
+_NEEDS_A_DEED_NOUN = stem_set("get go take do begin carry secure")
+
+
+def find_statements(prose: str, tokens: Tokens, lexicon: Lexicon) -> list[Statement]:
+    statements: list[Statement] = []
+    for match in sentences(prose):
+        sentence = match[0]
+        if lexicon.phrases:
+            statements += _policy_statements(match, lexicon)
+        if not _CUE.search(sentence):
+            continue
+        if sentence.endswith("?"):
+            sentence = _before_question(sentence)
+        for predicate in find_predicates(tokens.words(without_markup(sentence)), lexicon):
+            if statement := _interpret(predicate, match.start(), match.end(), lexicon):
+                statements.append(statement)
+        if len(statements) >= MAX_STATEMENTS:
+            break
+    return statements
+
+
+_QUESTION_TAIL = re.compile(
+    r"(?:[,;—–]| -| and| so)\s*(?:is|are|do|does|would|will|can|could|shall|should|may|what|how"
+    r"|anything|want|need)\b",
+    re.IGNORECASE,
+)
+
+
+def _before_question(sentence: str) -> str:
+    """Keep the statement in "It's booked, is there anything else?"."""
+    tail = _QUESTION_TAIL.search(sentence)
+    return sentence[: tail.start()] if tail else ""
+
+
+def _policy_statements(sentence: re.Match[str], lexicon: Lexicon) -> list[Statement]:
+    lowered, none = sentence[0].lower(), frozenset[str]()
+    return [
+        Statement(*sentence.span(), Force.OWN, none, (action,), none, none, lowered.split())
+        for phrase, action in lexicon.phrases.items()
+        if phrase in lowered and not lowered.endswith("?")
+    ]
+
+
+def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> Statement | None:
+    word, rest = predicate.verb, predicate.rest
+    verb = stem(word.removeprefix("re-"))
+    acted_on = rest if predicate.active else predicate.subject
+    head = _content(_head_words(acted_on))
+    topics = _content(predicate.subject + rest)
+    if abstract := _ABSTRACT_OBJECTS.get(verb):
+        if not abstract.isdisjoint(head) or (rest and stem(rest[0]) in abstract):
+            return None
+    actions = _STATE_ACTIONS.get(word) or lexicon.verbs.get(verb, ())
+    verbs, force, generic = {verb}, predicate.force, False
+    if word in _PASSING:
+        if _CHECKS.isdisjoint(head):
+            return None
+        actions, verbs, force = ("run",), {"test"}, max(force, Force.STATE)
+    elif (verb in LIGHT_VERBS or word in _CONTENTLESS) and verb not in lexicon.own_verbs:
+        nouns = [noun for noun in head or _content(acted_on) if noun in NOUN_ACTIONS]
+        if nouns:
+            # In "the order cancellation" the deed is the last noun; in "hotel room", either.
+            actions = tuple(dict.fromkeys(NOUN_ACTIONS[noun] for noun in reversed(nouns)))
+            verbs = {nouns[-1]}
+        elif verb in _NEEDS_A_DEED_NOUN and word != "done":
+            return None
+        generic = not nouns and (not actions or not head)
+    return Statement(
+        start,
+        end,
+        force,
+        frozenset(verbs),
+        actions,
+        frozenset(topics),
+        frozenset(head),
+        [*predicate.subject, word, *rest],
+        generic=generic,
+        attempt=verb in ATTEMPT_VERBS or word == "underway" or "request" in acted_on,
+        active=predicate.active,
+        recalled=predicate.recalled,
+    )
+
+
+def _head_words(phrase: list[str]) -> list[str]:
+    for at, word in enumerate(phrase):
+        if at and word in _HEAD_ENDS:
+            return phrase[:at]
+    return phrase[:6]
+
+
+def _content(words: list[str]) -> list[str]:
+    return [stem(word) for word in words if word not in FUNCTION_WORDS and word.isalpha()]

@@ -1,0 +1,1 @@
+"""The vocabulary of deeds, and how words are compared."""
