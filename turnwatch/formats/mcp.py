@@ -1,0 +1,17 @@
+"""Model Context Protocol traffic: JSON-RPC requests and responses, and bare results."""
+
+from turnwatch.formats.parts import Json, as_dict
+from turnwatch.formats.results import is_mcp_result
+
+
+def unwrap(item: Json) -> Json | None:
+    if "jsonrpc" not in item:
+        return {"role": "tool", "content": item} if is_mcp_result(item) else None
+    if item.get("method") == "tools/call":
+        call = {**as_dict(item.get("params")), "id": item.get("id")}
+        return {"role": "assistant", "tool_calls": [call]}
+    answer = as_dict(item.get("result"))
+    is_tool_result = "content" in answer or answer.get("resultType") != "complete"
+    if item.get("error") or (is_tool_result and is_mcp_result(answer)):
+        return {"role": "tool", "tool_call_id": item.get("id"), "content": item}
+    return {"role": "system", "content": None}

@@ -1,0 +1,184 @@
+"""Reading one Kafka record, HTTP event or file record."""
+
+from collections import Counter
+from typing import Any
+
+from pydantic import ValidationError
+
+from turnwatch.formats import claude_code
+from turnwatch.formats.bodies import (
+    continues_a_response,
+    request_messages,
+    response_messages,
+)
+from turnwatch.formats.envelopes import FieldMapping, find_fields, refuse_mistyped
+from turnwatch.formats.messages import MessageReader, is_message
+from turnwatch.formats.parts import Json, as_dict, first_of
+from turnwatch.formats.payloads import TOO_DEEP, decode_json, unpack
+from turnwatch.formats.tools import read_tools
+from turnwatch.model.errors import InvalidInput, describe_validation_error
+from turnwatch.model.events import DEFAULT_AGENT, MAX_MESSAGES, Event
+from turnwatch.model.messages import Message, Segment, ToolSpec
+from turnwatch.model.settings.input import InputSettings
+from turnwatch.model.spans import Span
+
+_SPAN_FORMATS = ("otel-genai", "openinference", "langfuse")
+_EXPECTED = (
+    "expected an event with `messages`, a provider's request, response or message, or spans;"
+    " for an envelope of your own, set field_messages"
+)
+
+
+class RecordReader:
+    def __init__(self, settings: InputSettings) -> None:
+        self._format = settings.input_format
+        self._limit = int(settings.max_event_bytes)
+        self._mapping = FieldMapping(settings)
+        self._messages = MessageReader(self._format)
+
+    @property
+    def skipped(self) -> Counter[str]:
+        """Blocks and items of unknown types so far, by type. The caller may clear it."""
+        return self._messages.skipped
+
+    def read(
+        self, payload: bytes, *, arrival: float, fallback_id: str = "", backfill: bool = False
+    ) -> list[Segment | Span]:
+        """Read all of a record or, raising `InvalidInput` with the cause, none of it.
+
+        `fallback_id` is the conversation's id where the record has none. The result is empty for a
+        record that is understood and holds nothing to judge.
+        """
+        payload = unpack(payload, self._limit)
+        try:
+            items = self._read_payload(payload, arrival, fallback_id)
+        except RecursionError:
+            raise InvalidInput(TOO_DEEP) from None
+        if backfill:
+            for item in items:
+                item.backfill = True
+        return items
+
+    def is_loose_message(self, document: object) -> bool:
+        """Whether this is a message that does not say which conversation it is from."""
+        if not isinstance(document, dict) or not is_message(document):
+            return False
+        fields = find_fields(document, id_is_conversation=False)
+        fields |= self._mapping.find_fields(document)
+        return "conversation_id" not in fields and "messages" not in fields
+
+    def _read_payload(
+        self, payload: bytes, arrival: float, fallback_id: str
+    ) -> list[Segment | Span]:
+        try:
+            document = decode_json(payload)
+        except InvalidInput:
+            # OTLP protobuf opens with the tag of its first field, which is also a line feed.
+            if not payload.startswith(b"\n") or b"\x12" not in payload:
+                raise
+            from turnwatch.formats.spans import read_otlp
+
+            return [*read_otlp(payload)]
+        if isinstance(document, str) and document.lstrip().startswith(("{", "[")):
+            document = decode_json(document.encode())  # serialised twice by the producer
+        return self._read_document(document, arrival, fallback_id)
+
+    def _read_document(
+        self, document: object, arrival: float, fallback_id: str
+    ) -> list[Segment | Span]:
+        if not isinstance(document, dict) or "messages" not in document:
+            from turnwatch.formats.spans import read_spans
+
+            if (spans := read_spans(document)) is not None:
+                if self._format not in ("auto", *_SPAN_FORMATS):
+                    raise InvalidInput(f"these are spans, but the format is set to {self._format}")
+                return [*spans]
+        if self._format in _SPAN_FORMATS:
+            raise InvalidInput(f"expected spans, as the format is set to {self._format}")
+        if isinstance(document, dict):
+            if "messages" not in document and claude_code.is_bookkeeping(document):
+                return []
+            return [self._read_event(document, arrival, fallback_id)]
+        if not isinstance(document, list) or not document:
+            raise InvalidInput(_EXPECTED)
+        if self.is_loose_message(document[0]):
+            return [self._read_event({"messages": document}, arrival, fallback_id)]
+        items = []
+        for number, element in enumerate(document):
+            try:
+                items += self._read_document(element, arrival, fallback_id)
+            except InvalidInput as error:
+                raise InvalidInput(f"[{number}]: {error}") from None
+        return items
+
+    def _read_event(self, document: Json, arrival: float, fallback_id: str) -> Segment:
+        fields, history_omitted = self._find_fields(document)
+        fields.setdefault("conversation_id", fallback_id)
+        try:
+            event = Event.model_validate(fields)
+        except ValidationError as error:
+            raise InvalidInput(describe_validation_error(error)) from None
+        if not event.conversation_id:
+            raise InvalidInput("the event has no conversation_id (or `id`, or Kafka key)")
+        if (event.first_index or 0) + len(event.messages) > MAX_MESSAGES:
+            raise InvalidInput(f"the conversation is longer than {MAX_MESSAGES:,} messages")
+        messages = self._messages.read(event.messages)
+        return Segment(
+            conversation_id=event.conversation_id,
+            messages=messages,
+            timestamp=arrival if event.timestamp is None else min(event.timestamp, arrival),
+            agent=event.agent or DEFAULT_AGENT,
+            customer_id=event.customer_id,
+            event_id=event.event_id,
+            first_index=event.first_index,
+            tools=_find_tools(event, messages),
+            agent_version=event.agent_version,
+            model=event.model,
+            trace_url=event.trace_url,
+            expected_state=event.expected_state or {},
+            history_omitted=history_omitted,
+            backfill=event.backfill,
+        )
+
+    def _find_fields(self, document: Json) -> tuple[Json, bool]:
+        """The event's fields, and whether earlier messages are known to be left out."""
+        mapped = self._mapping.find_fields(document) if self._mapping.paths else {}
+        is_bare = "messages" not in mapped and is_message(document)
+        # A message's or a response's `id` is its own.
+        has_own_id = is_bare or "object" in document or "choices" in document
+        fields = find_fields(document, id_is_conversation=not has_own_id) | mapped
+        history_omitted = False
+        if is_bare:
+            fields["messages"] = [document]
+            claude_code.correct_envelope(document, fields)
+        elif type(fields.get("messages")) is not list or len(document) > len(fields):
+            body = (
+                fields if "messages" in mapped or type(fields.get("messages")) is list else document
+            )
+            sent, received = request_messages(body), response_messages(document)
+            if sent is None and not received:
+                refuse_mistyped(fields)
+                raise InvalidInput(self._describe_unknown(document))
+            fields["messages"] = [*(sent or []), *received] if received else sent
+            history_omitted = sent is None or continues_a_response(document)
+        refuse_mistyped(fields)
+        if "timestamp" not in fields and fields["messages"]:
+            time = first_of(as_dict(fields["messages"][-1]), "timestamp", "createdAt", "created_at")
+            fields |= {"timestamp": time} if time else {}
+        return fields, history_omitted
+
+    def _describe_unknown(self, document: Json) -> str:
+        keys = ", ".join(key[:40] for key in list(document)[:8]) or "none"
+        if path := self._mapping.paths.get("messages"):
+            return f"nothing is at field_messages ({path}); the record's keys are {keys}"
+        return f"no messages among the keys ({keys}): {_EXPECTED}"
+
+
+def _find_tools(event: Event, messages: list[Message]) -> list[ToolSpec]:
+    """The event's definitions, and those that an MCP server lists in the conversation."""
+    tools = read_tools(event.tools) if event.tools else []
+    for item, message in zip(event.messages, messages, strict=True):
+        if not message.parts:
+            listing: Any = as_dict(item).get("result", item)
+            tools += read_tools(as_dict(listing).get("tools"))
+    return tools
