@@ -10,6 +10,8 @@ import msgspec
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
+from turnwatch.detectors.calls.results import read_result
+from turnwatch.detectors.memory import Deed
 from turnwatch.model.messages import Message, Part, Text, ToolCall, ToolResult
 
 KeyedMessage = tuple[Message, list[int]]
@@ -112,4 +114,5 @@ def _failures(message: Message, keys: list[int]) -> Iterator[tuple[int, int]]:
 
 
 def reports_failure(result: ToolResult) -> bool:
-    return result.flag in ("failed", "denied")
+    status, _ = read_result(result.body, result.flag, Deed(writes=True), "")
+    return status in ("failed", "denied")

@@ -13,7 +13,7 @@ from turnwatch.engine.part_keys import with_keys
 from turnwatch.model.messages import ToolCall, ToolResult
 from turnwatch.model.spans import Span
 
-_HANDOFF = re.compile(r"transfer_?(back_)?to_?(?!account)|hand_?off", re.IGNORECASE)
+_HANDOFF = re.compile(r"transfer_(back_)?to_|hand_?off", re.IGNORECASE)
 
 
 def is_handoff(call: ToolCall) -> bool:
@@ -35,10 +35,13 @@ def result_of(tool: Span) -> ToolResult:
 
 class SpanTree:
     def __init__(self, spans: Sequence[Span]) -> None:
+        spans = _with_unmarked_tools(spans)
         self._by_id = {span.span_id: span for span in spans}
         ordered = sorted(spans, key=lambda span: (span.start, span.end))
         self.agents = [span for span in ordered if span.kind == "agent"]
-        self.chats = self._without_doubles([span for span in ordered if span.kind == "chat"])
+        self.chats = self._without_doubles(
+            [s for s in ordered if s.kind == "chat" and (s.inputs or s.outputs)]
+        )
         self.tools = self._without_doubles([span for span in ordered if span.kind == "tool"])
         delegating = [tool for tool in self.tools if not is_handoff(call_of(tool))]
         self._tool_starts = [tool.start for tool in delegating]
@@ -81,6 +84,18 @@ class SpanTree:
         if one.kind == "tool":
             return related and call_of(one).name == call_of(other).name
         return (related or other.start < one.end) and bool(one.outputs) and _same_answer(one, other)
+
+
+def _with_unmarked_tools(spans: Sequence[Span]) -> list[Span]:
+    """A plain span is a tool's if the model called a tool of its name."""
+    parts = (part for s in spans if s.kind == "chat" for m in s.outputs for part in m.parts)
+    called = {part.name for part in parts if isinstance(part, ToolCall)}
+    return [
+        replace(span, kind="tool")
+        if span.kind == "other" and span.inputs and call_of(span).name in called
+        else span
+        for span in spans
+    ]
 
 
 def _same_answer(one: Span, other: Span) -> bool:

@@ -6,6 +6,7 @@ from base64 import b64decode
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from turnwatch.formats.parts import first_of
 from turnwatch.model.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -69,9 +70,9 @@ def _protobuf_value(value: AnyValue) -> Any:
 
 def flatten_json(export: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Protobuf's own JSON parser is no use here: it reads OTLP's hex ids as base64."""
-    for source in _field(export, "resourceSpans", "resource_spans") or ():
+    for source in first_of(export, "resourceSpans", "resource_spans") or ():
         resource = json_attributes((source.get("resource") or {}).get("attributes"))
-        for scope in _field(source, "scopeSpans", "scope_spans") or ():
+        for scope in first_of(source, "scopeSpans", "scope_spans") or ():
             for span in scope.get("spans") or ():
                 yield {**span, "resource": resource}
 
@@ -84,16 +85,14 @@ def json_attributes(pairs: Any) -> dict[str, Any]:
 
 
 def _json_value(value: dict[str, Any]) -> Any:
-    kind, content = next(iter(value.items()), ("", None))
+    if not value:
+        return None
+    kind, content = next(iter(value.items()))
     if kind.startswith("array"):
         return [_json_value(item) for item in content.get("values") or ()]
     if kind.startswith("kvlist"):
         return json_attributes(content.get("values"))
     return int(content) if kind.startswith("int") else content
-
-
-def _field(record: dict[str, Any], camel_case: str, snake_case: str) -> Any:
-    return record.get(camel_case) or record.get(snake_case)
 
 
 def hex_id(value: Any) -> str:

@@ -19,9 +19,10 @@ class Span(Struct, tag="span", omit_defaults=True):
     | chat  | what the model was sent         | what it answered            |
     | tool  | the call                        | its result                  |
     | agent | the request, where recorded     | the answer, where recorded  |
-    | other | none: it only ends or names its trace                         |
+    | other | a call, if it may be a tool     | its result, likewise        |
     | trace | the history that it repeats     | what happened in it         |
 
+    An `other` span without either only ends its trace, or names the conversation.
     No reader makes a `trace` span: it is a whole trace, assembled, on its way to its conversation.
     """
 
