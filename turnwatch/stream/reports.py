@@ -1,0 +1,98 @@
+"""What workers write to the observations topic, and how `serve` reads it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import msgspec
+from pydantic import TypeAdapter
+
+from turnwatch.model.counts import Counts
+from turnwatch.model.observations import Observation
+from turnwatch.model.settings.kafka import KafkaSettings
+from turnwatch.stream.catch_up import place_of
+from turnwatch.stream.feed import Feed
+from turnwatch.stream.topics import topic_name
+from turnwatch.stream.wire import stamped, unstamped
+
+_OBSERVATIONS = TypeAdapter(list[Observation])
+_OBSERVATIONS_A_RECORD = 32
+
+
+@dataclass(slots=True)
+class Report:
+    """The outcome of one envelope. After a worker's crash, the same report can come again."""
+
+    source: str  # names the inbox partition
+    position: int  # rises within a source; add `counts` only when it does
+    observations: list[Observation]
+    counts: dict[str, Counts]  # by agent
+    judged_until: float  # the source has reported on all events that reached Kafka before this
+
+
+class _Record(msgspec.Struct):
+    source: str
+    position: int
+    observations: msgspec.Raw
+    counts: dict[str, Counts]
+    judged_until: float
+
+
+_DECODER = msgspec.json.Decoder(_Record)
+
+
+def encode_report(report: Report) -> Iterator[bytes]:
+    """Yield records of bounded size. The last one carries the position, counts and time."""
+    starts = range(0, len(report.observations) or 1, _OBSERVATIONS_A_RECORD)
+    for start in starts:
+        some = report.observations[start : start + _OBSERVATIONS_A_RECORD]
+        record = _Record(report.source, -1, msgspec.Raw(_OBSERVATIONS.dump_json(some)), {}, 0.0)
+        if start == starts[-1]:
+            record.position, record.counts = report.position, report.counts
+            record.judged_until = report.judged_until
+        yield stamped(msgspec.json.encode(record))
+
+
+class ReportFeed:
+    """A `Feed` of reports, which also tells how far the workers have come."""
+
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._feed = Feed(settings, topic_name(settings, "observations"))
+        self._reported: dict[int, float] = {}
+        self.judged_until = 0.0  # all events that reached Kafka before this are committed
+
+    def poll(self, timeout: float = 0.1) -> list[Report]:
+        reports = []
+        for message in self._feed.poll(timeout):
+            topic, partition, offset = place_of(message)
+            body = unstamped(message.value() or b"", f"{topic}[{partition}]@{offset}")
+            record = _DECODER.decode(body)
+            observations = _OBSERVATIONS.validate_json(bytes(record.observations))
+            reports.append(
+                Report(
+                    record.source, record.position, observations, record.counts, record.judged_until
+                )
+            )
+            self._reported[partition] = max(self._reported.get(partition, 0), record.judged_until)
+        return reports
+
+    def commit(self) -> None:
+        self._feed.commit()
+        if len(self._reported) == self._feed.partitions:
+            self.judged_until = min(self._reported.values(), default=0.0)
+
+    def close(self) -> None:
+        self._feed.close()
+
+    @property
+    def lag(self) -> int | None:
+        return self._feed.lag
+
+    @property
+    def complete_until(self) -> float:
+        return self._feed.complete_until
+
+    @property
+    def caught_up(self) -> bool:
+        return self._feed.caught_up
