@@ -12,7 +12,7 @@ class Placement(NamedTuple):
     """Where a finding was counted."""
 
     incident_id: str
-    flood_id: str
+    cover_id: str
     severity: str
 
 
@@ -39,8 +39,8 @@ class Book:
     def due(self, now: float) -> list[Incident]:
         return [incident for incident in self.open.values() if incident.due_at <= now]
 
-    def covered_by(self, flood: Incident) -> list[Incident]:
-        return [incident for incident in self.open.values() if incident.covered_by == flood.id]
+    def covered_by(self, cover: Incident) -> list[Incident]:
+        return [incident for incident in self.open.values() if incident.covered_by == cover.id]
 
     def trend(self, key: str) -> Trend:
         if key not in self.trends:

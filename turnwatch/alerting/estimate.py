@@ -36,9 +36,5 @@ def play(findings: Iterable[Finding], policy: PagingPolicy) -> list[Outgoing]:
 
 def estimate_pages(findings: Iterable[Finding], policy: PagingPolicy) -> PageCount:
     sent = play(sorted(findings, key=lambda finding: finding.timestamp), policy)
-    wakes = [
-        "pagerduty" in targets
-        for notice, targets in sent
-        if notice.type in ("incident.paged", "incident.trickle")
-    ]
+    wakes = ["pagerduty" in targets for notice, targets in sent if notice.type == "incident.paged"]
     return PageCount(sum(wakes), len(wakes) - sum(wakes))

@@ -17,7 +17,7 @@ _OTHER_GROUPS = "others"
 
 
 class Incident(Struct):
-    """A `flood` speaks for the incidents that it covers, and a `digest` for old events."""
+    """A `flood` or a `trickle` speaks for the incidents it covers, a `digest` for old events."""
 
     id: str
     key: str
@@ -32,8 +32,8 @@ class Incident(Struct):
     example_id: str = ""  # the finding that the next message shows
     groups: dict[str, int] = {}
     failing_tools: dict[str, float] = {}  # when a claim last followed each tool's failure
-    covered_by: str = ""  # the flood that speaks for it
-    targets: set[str] = set()  # those that have been told, by it or by a flood
+    covered_by: str = ""  # the flood or trickle that speaks for it
+    targets: set[str] = set()  # those that have been told, by it or by its cover
     told: set[str] = set()  # those that it told itself, and so owes updates and a resolve
     waiting: set[str] = set()  # those that a digest has yet to tell
     waiting_since: float = 0

@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+DESTINATIONS = ("pagerduty", "slack", "webhook", "console")
 NoticeType = Literal[
     "incident.paged",
-    "incident.trickle",
     "incident.updated",
     "incident.resolved",
     "finding.state_mismatch",
@@ -16,7 +16,7 @@ NoticeType = Literal[
     "finding.confirmed",
     "test",
 ]
-Scope = Literal["findings", "flood", "digest"]
+Scope = Literal["findings", "flood", "trickle", "digest"]
 Cause = Literal["first", "failed_call", "rise", "quiet", "withdrawn", "closed", "superseded"]
 
 
@@ -32,7 +32,7 @@ class Summary(Struct):
     opened_at: float
     findings: int
     new_findings: int
-    groups: dict[str, int]  # the largest parts of a flood or a digest
+    groups: dict[str, int]  # the largest parts of a flood, a trickle or a digest
 
 
 class Notice(Struct):

@@ -112,6 +112,7 @@ def _title(notice: Notice) -> str:
     subject = {
         "findings": f"{incident.agent} {_KINDS.get(incident.kind)} ({incident.action})",
         "flood": "Many incidents at once",
+        "trickle": "A steady trickle of unverified claims",
         "digest": "Digest of findings in old events",
     }[incident.scope]
     prefix = {"incident.updated": "Update: ", "incident.resolved": "Resolved: "}
@@ -126,8 +127,8 @@ def _status(notice: Notice) -> str:
     if notice.cause == "closed":
         closer = f" by {notice.by}" if notice.by else ""
         parts.append(f"Closed{closer}: {notice.note}" if notice.note else f"Closed{closer}.")
-    if notice.type == "incident.trickle":
-        parts.append("Part of a steady trickle, so nobody was woken; a rise would page.")
+    if incident.scope == "trickle" and notice.cause == "first":
+        parts.append("These are counted here and wake nobody. A rise or a failed call pages.")
     if incident.scope == "flood" and notice.type == "incident.paged":
         parts.append("Further incidents are counted here in place of a page each.")
     if notice.type == "incident.updated":

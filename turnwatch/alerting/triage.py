@@ -15,6 +15,7 @@ from turnwatch.model.observations import Finding
 _PAGES_A_MINUTE = 3
 _FAILURES_IN_A_RISE = 3
 _KEPT_TOOLS = 100
+_FAILED = ("call_failed", "call_denied")
 _WAKES = frozenset({"pagerduty"})
 
 
@@ -27,21 +28,26 @@ class Triage:
     """Changes the book, and appends what must be sent to `outgoing`."""
 
     def __init__(self, book: Book) -> None:
-        self._book = book
+        self.book = book
         self.outgoing: list[Outgoing] = []
 
     def take(
         self, finding: Finding, targets: frozenset[str], now: float, old: bool = False
     ) -> None:
         """Take a new or revised finding. `old` sends it to the digest."""
-        if placement := self._book.placements.get(finding.id):
+        if placement := self.book.placements.get(finding.id):
             if not finding.withdrawn and finding.severity == placement.severity:
                 return
             self._remove(finding, placement, now)
-        if finding.withdrawn or not targets:
+        if finding.withdrawn:
             return
         scope: Scope = "digest" if old else "findings"
         key = _key(scope) if old else _key(scope, _group(finding))
+        if not targets:
+            # What shadow mode learns of a trickle spares the first day of paging.
+            if finding.severity == "P1" and _is_weak(finding) and not (old or finding.repeats):
+                self.book.trend(key).add(now)
+            return
         incident = self._current(key, now)
         if finding.repeats:
             if incident:
@@ -55,7 +61,7 @@ class Triage:
             self._add(incident, finding, targets, now)
 
     def tick(self, now: float) -> None:
-        for incident in self._book.due(now):
+        for incident in self.book.due(now):
             if (announce_at := incident.announce_at) is not None and announce_at <= now:
                 self._announce_digest(incident, now)
             if incident.resolve_at <= now:
@@ -72,15 +78,17 @@ class Triage:
         if incident.closed_at is not None:
             return
         incident.closed_at, incident.closed_because, incident.closed_by = now, cause, by
-        del self._book.open[incident.key]
+        del self.book.open[incident.key]
         incident.example_id = ""
         self._tell(incident, "incident.resolved", incident.told, now, cause, by, note)
-        if incident.scope == "flood":
-            for covered in self._book.covered_by(incident):
-                self.close(covered, cause, now, by)
+        if incident.scope in ("flood", "trickle"):
+            for covered in self.book.covered_by(incident):
+                covered.covered_by, covered.targets = "", set(covered.told)
+                if not covered.told and cause != "withdrawn":
+                    self.close(covered, cause, now, by)
 
     def _current(self, key: str, now: float) -> Incident | None:
-        incident = self._book.open_incident(key)
+        incident = self.book.open_incident(key)
         if incident and incident.resolve_at <= now and not incident.waiting:
             self.close(incident, "quiet", now)
             return None
@@ -89,17 +97,17 @@ class Triage:
     def _open(self, key: str, scope: Scope, like: Finding | Incident, now: float) -> Incident:
         names = (like.agent, like.kind, like.action) if scope == "findings" else ("", "", "")
         incident = Incident(token_hex(8), key, scope, like.severity, *names, now, now)
-        self._book.add(incident)
+        self.book.add(incident)
         return incident
 
     def _count(self, incident: Incident, finding: Finding) -> None:
         incident.count(_group(finding), 1)
-        self._book.placements[finding.id] = Placement(incident.id, "", finding.severity)
+        self.book.placements[finding.id] = Placement(incident.id, "", finding.severity)
 
     def _remove(self, finding: Finding, placement: Placement, now: float) -> None:
-        del self._book.placements[finding.id]
-        for incident_id in filter(None, (placement.incident_id, placement.flood_id)):
-            if incident := self._book.incident(incident_id):
+        del self.book.placements[finding.id]
+        for incident_id in filter(None, (placement.incident_id, placement.cover_id)):
+            if incident := self.book.incident(incident_id):
                 incident.count(_group(finding, placement.severity), -1)
                 if incident.example_id == finding.id:
                     incident.example_id = ""
@@ -119,29 +127,28 @@ class Triage:
 
     def _announce_digest(self, digest: Incident, now: float) -> None:
         self._page(digest, frozenset(digest.waiting), "first", now)
-        digest.waiting = set()
+        digest.waiting, digest.last_finding_at = set(), now
 
     def _add(
         self, incident: Incident, finding: Finding, targets: frozenset[str], now: float
     ) -> None:
         self._count(incident, finding)
         incident.last_finding_at, incident.example_id = now, finding.id
-        failed = finding.reason in ("call_failed", "call_denied")
-        weak = finding.kind == "unverified_claim" and not failed
+        failed = finding.reason in _FAILED
         trend = self._trend(incident, failed)
         trend.add(now)
 
         if failed and self._starts_failing(incident, finding.tool, now):
             self._demand(incident, targets, "failed_call" if incident.targets else "first", now)
-        elif not targets <= incident.targets and not (weak and trend.is_trickle(now)):
+        elif not targets <= incident.targets and not (_is_weak(finding) and trend.is_trickle(now)):
             self._demand(incident, targets, "first", now)
         elif not incident.targets and not self._has_risen(incident, now):
-            self._demand(incident, targets - _WAKES or frozenset({"slack"}), None, now)
+            self._cover(incident, "trickle", targets - _WAKES or frozenset({"slack"}), now)
         else:
             self._page_if_risen(incident, targets, now)
 
-        if flood := self._book.incident(incident.covered_by) if incident.covered_by else None:
-            self._add_to_flood(flood, finding, now)
+        if cover := self.book.incident(incident.covered_by) if incident.covered_by else None:
+            self._add_to_cover(cover, finding, now)
 
     def _starts_failing(self, incident: Incident, tool: str, now: float) -> bool:
         failing = incident.failing_tools
@@ -151,17 +158,17 @@ class Triage:
             del failing[next(iter(failing))]
         return starts
 
-    def _add_to_flood(self, flood: Incident, finding: Finding, now: float) -> None:
-        placements = self._book.placements
-        placements[finding.id] = placements[finding.id]._replace(flood_id=flood.id)
-        flood.count(_group(finding), 1)
-        flood.last_finding_at, flood.example_id = now, finding.id
-        self._trend(flood, failed=False).add(now)
-        self._page_if_risen(flood, frozenset(flood.targets), now)
+    def _add_to_cover(self, cover: Incident, finding: Finding, now: float) -> None:
+        placements = self.book.placements
+        placements[finding.id] = placements[finding.id]._replace(cover_id=cover.id)
+        cover.count(_group(finding), 1)
+        cover.last_finding_at, cover.example_id = now, finding.id
+        self._trend(cover, failed=False).add(now)
+        self._page_if_risen(cover, frozenset(cover.targets), now)
 
     def _trend(self, incident: Incident, failed: bool) -> Trend:
         """Failed calls have their own trend, so that a noisy trickle cannot hide an outage."""
-        return self._book.trend(f"{incident.key}:failed" if failed else incident.key)
+        return self.book.trend(f"{incident.key}:failed" if failed else incident.key)
 
     def _has_risen(self, incident: Incident, now: float) -> bool:
         # Soon after a page, a few failures are the ones that it was about.
@@ -181,34 +188,34 @@ class Triage:
         for failed in {False, bool(incident.failing_tools)}:
             trend = self._trend(incident, failed)
             trend.level = max(trend.level, trend.count(now))
-        if incident.scope == "flood":
-            self._page(incident, targets, "rise", now)
-        else:
+        if incident.scope == "findings":
             self._demand(incident, targets, "rise", now)
+        else:
+            self._page(incident, targets, "rise", now)
 
     def _demand(
-        self, incident: Incident, targets: frozenset[str], cause: Cause | None, now: float
+        self, incident: Incident, targets: frozenset[str], cause: Cause, now: float
     ) -> None:
         """Page, or leave it to a flood if these readers have just had several pages."""
-        flood_key = _key("flood", incident.severity, *sorted(targets))
-        demands = self._book.trend(f"{flood_key}:pages")
+        demands = self.book.trend(_key("pages", incident.severity, *sorted(targets)))
         demands.add(now)
         if demands.count(now, MINUTE) <= _PAGES_A_MINUTE:
             incident.covered_by = ""
             self._page(incident, targets, cause, now)
-            return
-        flood = self._current(flood_key, now) or self._open(flood_key, "flood", incident, now)
-        if not flood.pages:
-            flood.example_id = incident.example_id
-            self._page(flood, targets, cause and "first", now)
-        flood.last_finding_at = now
-        incident.covered_by, incident.paged_at = flood.id, now
+        else:
+            self._cover(incident, "flood", targets, now)
+
+    def _cover(self, incident: Incident, scope: Scope, targets: frozenset[str], now: float) -> None:
+        key = _key(scope, incident.severity, *sorted(targets))
+        cover = self._current(key, now) or self._open(key, scope, incident, now)
+        if not cover.pages:
+            cover.example_id = incident.example_id
+            self._page(cover, targets, "first", now)
+        cover.last_finding_at = now
+        incident.covered_by, incident.paged_at = cover.id, now
         incident.targets |= targets
 
-    def _page(
-        self, incident: Incident, targets: frozenset[str], cause: Cause | None, now: float
-    ) -> None:
-        """A page without a cause is a trickle's, and wakes nobody."""
+    def _page(self, incident: Incident, targets: frozenset[str], cause: Cause, now: float) -> None:
         superseded = incident.dedup_key if incident.told & targets & _WAKES else ""
         # The key must stay that of the open alert when PagerDuty is not among the targets.
         if targets & _WAKES or not incident.pages:
@@ -216,7 +223,7 @@ class Triage:
         incident.paged_at = now
         incident.targets |= targets
         incident.told |= targets
-        self._tell(incident, "incident.paged" if cause else "incident.trickle", targets, now, cause)
+        self._tell(incident, "incident.paged", targets, now, cause)
         if superseded:
             summary = incident.summary()
             notice = Notice("incident.resolved", now, summary, "", "superseded", superseded)
@@ -239,9 +246,13 @@ class Triage:
             self.outgoing.append(Outgoing(notice, frozenset(targets)))
 
 
+def _is_weak(finding: Finding) -> bool:
+    return finding.kind == "unverified_claim" and finding.reason not in _FAILED
+
+
 def _group(finding: Finding, severity: str = "") -> str:
     return f"{severity or finding.severity} {finding.kind}, {finding.agent}, {finding.action}"
 
 
-def _key(scope: Scope, *parts: str) -> str:
-    return f"{scope}:{blake2b(repr(parts).encode(), digest_size=12).hexdigest()}"
+def _key(prefix: str, *parts: str) -> str:
+    return f"{prefix}:{blake2b(repr(parts).encode(), digest_size=12).hexdigest()}"

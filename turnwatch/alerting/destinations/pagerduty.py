@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import pagerduty
@@ -13,7 +14,7 @@ REGIONS = {"us": "https://events.pagerduty.com", "eu": "https://events.eu.pagerd
 _SEVERITIES = {"P1": "critical", "P2": "error", "P3": "warning"}
 
 
-class _SingleAttemptClient(pagerduty.EventsApiV2Client):  # type: ignore[misc]
+class _SingleAttemptClient(pagerduty.EventsApiV2Client):
     """The stock client retries a 429 for ever in memory, where the outbox cannot see it."""
 
     max_network_attempts = 0
@@ -29,7 +30,7 @@ class PagerDuty:
 
     def __init__(self, routing_key: str, url: str, timeout: float) -> None:
         self._client = _SingleAttemptClient(routing_key, base_url=url)
-        self._client.timeout = timeout
+        self._client.timeout = math.ceil(timeout)
 
     def send(self, page: Page, thread: str) -> str:
         notice = page.notice

@@ -1,0 +1,64 @@
+"""Runs a thread for each destination, so that one that hangs delays no other."""
+
+from __future__ import annotations
+
+import logging
+import time
+from threading import Event, Thread
+
+from turnwatch.alerting.courier import POLL, Courier
+from turnwatch.alerting.destinations.configured import build_destinations
+from turnwatch.alerting.notices import DESTINATIONS
+from turnwatch.ledger.ledger import Ledger
+from turnwatch.model.errors import UserError
+from turnwatch.model.settings.paging import PagingSettings
+
+logger = logging.getLogger(__name__)
+
+_STOP_WAIT = 3.0
+
+
+class Dispatcher:
+    """Only one may run on a ledger at a time."""
+
+    def __init__(self, ledger: Ledger, settings: PagingSettings) -> None:
+        self._ledger = ledger
+        self._settings = settings
+        self._destinations = build_destinations(settings)
+        self._stopping = Event()
+        self._threads: dict[Thread, Event] = {}
+
+    def start(self) -> None:
+        self._stopping, self._threads = Event(), {}
+        for name in DESTINATIONS:
+            destination, woken = self._destinations.get(name), Event()
+            courier = Courier(self._ledger, self._settings, name, destination, time.time)
+            arguments = (courier, woken, self._stopping)
+            thread = Thread(target=_deliver, args=arguments, name=f"deliver-{name}", daemon=True)
+            self._threads[thread] = woken
+            thread.start()
+
+    def wake(self) -> None:
+        """Look for new messages now, without waiting for the next poll."""
+        for woken in list(self._threads.values()):
+            woken.set()
+
+    def stop(self) -> None:
+        """Wait briefly for the attempts in flight. What is undelivered stays in the outbox."""
+        self._stopping.set()
+        self.wake()
+        deadline = time.monotonic() + _STOP_WAIT
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+
+def _deliver(courier: Courier, woken: Event, stopping: Event) -> None:
+    while not stopping.is_set():
+        try:
+            wait = min(courier.step(), POLL)
+        except Exception as error:
+            cause = error if isinstance(error, UserError) else type(error).__name__
+            logger.error("delivery is held up: %s", cause)
+            wait = 1
+        if woken.wait(wait):
+            woken.clear()
