@@ -62,6 +62,9 @@ class Deadlines:
                 return
             yield self._take(length)
 
+    def any_pending(self) -> bool:
+        return bool(self._queues)
+
     def save(self) -> None:
         for page_key, page in self._unsaved_pages.items():
             self._rows.put(page_key, page)

@@ -105,9 +105,18 @@ class Engine:
 
     def finish(self) -> None:
         """End every wait, as at the end of a file. Apply what it forwards, and finish again."""
-        self._spans.finish(self._now, self._output)
-        for due, key in self._waits.take_due():
+        self.finish_traces()
+        self.finish_conversations()
+
+    def finish_traces(self, limit: int | None = None) -> bool:
+        """End up to `limit` waits for spans, and return whether any remain."""
+        return self._spans.finish(self._now, self._output, limit)
+
+    def finish_conversations(self, limit: int | None = None) -> bool:
+        """End up to `limit` of the other waits, and return whether any remain."""
+        for due, key in islice(self._waits.take_due(), limit):
             self._wake(key, due, inf)
+        return self._waits.any_pending()
 
     def erase(self, conversation_id: str) -> None:
         """Forget a conversation's text. Its hashes stay, so a redelivery is not judged again."""
@@ -182,7 +191,10 @@ class Engine:
 
     def _emit(self, conversation: Conversation, reading: Reading) -> None:
         output, held = self._output, conversation.held
-        output.observations += hold(held, reading.observations, self._now + self._verdict_wait)
+        if self._verdict_wait:
+            output.observations += hold(held, reading.observations, self._now + self._verdict_wait)
+        else:
+            output.observations += reading.observations
         if held:
             output.observations += release(
                 held, lambda entry: entry.observation.message_index < reading.turn_start

@@ -18,13 +18,15 @@ from turnwatch.engine.failures import as_invalid_input
 from turnwatch.engine.rows import decode, encode
 from turnwatch.model.counts import Counts
 from turnwatch.model.errors import InvalidInput
+from turnwatch.model.events import DEFAULT_AGENT
 from turnwatch.model.messages import Message, Segment
 from turnwatch.model.observations import Claim, Observation
 
 if TYPE_CHECKING:
     from turnwatch.detectors.judge import Judge
 
-_ENVELOPE = ("agent", "customer_id", "agent_version", "model")
+# The fields that an event need not say again, each with its value where it is left out.
+_ENVELOPE = {"agent": DEFAULT_AGENT, "customer_id": "", "agent_version": "", "model": ""}
 _REPLACED_KEPT = 64
 _LATE_CALLS_KEPT = 32
 
@@ -64,7 +66,11 @@ class _Attempt:
     def __init__(
         self, judge: Judge, conversation: Conversation, segment: Segment, limit: int
     ) -> None:
-        unsaid = {k: v for k, v in conversation.envelope.items() if not getattr(segment, k)}
+        unsaid = {
+            name: value
+            for name, value in conversation.envelope.items()
+            if getattr(segment, name) == _ENVELOPE[name]
+        }
         self._segment = replace(segment, **unsaid) if unsaid else segment
         self._judge = judge
         self._conversation = conversation
@@ -79,10 +85,9 @@ class _Attempt:
         return self
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        conversation, segment = self._conversation, self._segment
         if error is None:
-            conversation.envelope = {k: v for k in _ENVELOPE if (v := getattr(segment, k))}
             return
+        conversation = self._conversation
         memories = decode(self._before, tuple[Memory, Memory | None])
         conversation.memory, conversation.late_memory = memories
         conversation.memory.earlier = self._earlier[: self._earlier_length]
@@ -133,6 +138,8 @@ class _Attempt:
             alignment = align(history, digests)
             if self._segment.history_omitted and not history.digests:
                 return alignment._replace(gap=True)
+            if not alignment.repeats and self._regrows_last_turn(digests, alignment.old):
+                return Alignment(alignment.old + 1, len(history.digests) - 1)
         elif first_index > len(history.digests):
             alignment = Alignment(0, first_index, gap=True)
         else:
@@ -198,6 +205,15 @@ class _Attempt:
         conversation.shift = index - position
         conversation.last_parts = len(sent[-1].parts)
 
+    def _regrows_last_turn(self, digests: list[int], offset: int) -> bool:
+        stored = self._conversation.history.digests
+        return (
+            len(stored) > 1
+            and len(digests) > offset + 1
+            and same(digests[offset], stored[-2])
+            and self._added_parts(self._segment.messages[offset + 1]) is not None
+        )
+
     def _added_parts(self, message: Message) -> Message | None:
         """Some formats keep a whole turn in one message, which is sent again as it grows."""
         known = self._conversation.last_parts
@@ -221,6 +237,11 @@ class _Attempt:
                 break
         for observation in reading.observations:
             conversation.last_observed = max(conversation.last_observed, observation.message_index)
+        conversation.envelope = {
+            name: value
+            for name, absent in _ENVELOPE.items()
+            if (value := getattr(self._segment, name)) != absent
+        }
         conversation.expired = False
 
     def _recall(self, messages: list[Message], index: int) -> None:

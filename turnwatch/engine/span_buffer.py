@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec import Struct, field
 
@@ -43,9 +44,10 @@ class SpanBuffer:
             else:
                 self._keep(key, buffered, now)
 
-    def finish(self, now: float, output: Output) -> None:
-        for key, buffered in self._woken(self._deadlines.take_due()):
+    def finish(self, now: float, output: Output, limit: int | None) -> bool:
+        for key, buffered in self._woken(islice(self._deadlines.take_due(), limit)):
             self._fire(key, buffered, now, output, final=True)
+        return self._deadlines.any_pending()
 
     def save(self) -> None:
         self._traces.save()
