@@ -29,6 +29,14 @@ def assemble(spans: Sequence[Span]) -> Assembly:
     return _Weaver(SpanTree(spans)).weave()
 
 
+def split_instructions(chat: Span) -> tuple[list[Message], list[Message]]:
+    """Instructions often change from one request to the next, where history only grows."""
+    return (
+        [message for message in chat.inputs if message.role == "system"],
+        [message for message in chat.inputs if message.role != "system"],
+    )
+
+
 class _Weaver:
     def __init__(self, tree: SpanTree) -> None:
         self._tree = tree
@@ -78,7 +86,7 @@ class _Weaver:
             if self._is_subagent(chat, prompts):
                 thread = self._subagent(chat, prompts)
             by_human = thread is self._main and not self._is_other_agent(chat)
-            thread.read_inputs(chat.inputs, chat.start, by_human=by_human)
+            thread.read_inputs(split_instructions(chat)[1], chat.start, by_human=by_human)
             if thread is self._main:
                 self._speaker = chat
                 holds_history = any(message.role == "assistant" for message in chat.inputs)

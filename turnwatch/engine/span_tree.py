@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from msgspec.structs import replace
 
@@ -38,7 +38,8 @@ class SpanTree:
         spans = _with_unmarked_tools(spans)
         self._by_id = {span.span_id: span for span in spans}
         ordered = sorted(spans, key=lambda span: (span.start, span.end))
-        self.agents = [span for span in ordered if span.kind == "agent"]
+        agents = (span for span in spans if span.kind == "agent")
+        self.agents = sorted(agents, key=lambda span: (span.start, -span.end))
         self.chats = self._without_doubles(
             [s for s in ordered if s.kind == "chat" and (s.inputs or s.outputs)]
         )
@@ -58,7 +59,8 @@ class SpanTree:
         return started > 0 and span.start < span.end <= self._latest_tool_ends[started - 1]
 
     def agent_of(self, span: Span) -> str:
-        names = (parent.agent for parent in self._ancestors(span) if parent.kind == "agent")
+        around = (a for a in reversed(self.agents) if a.start <= span.start <= span.end <= a.end)
+        names = (s.agent for s in chain(self._ancestors(span), around) if s.kind == "agent")
         return span.agent or next(filter(None, names), "")
 
     def _ancestors(self, span: Span) -> Iterator[Span]:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from turnwatch.engine.part_keys import KeyedMessage, beyond, news, remember, with_keys
 from turnwatch.engine.traces import TraceWaits
@@ -38,6 +39,7 @@ class Timeline(Struct, omit_defaults=True):
         if trace.span_id in self.trace_ids:
             return
         self.trace_ids = [*self.trace_ids[-REMEMBERED_TRACES:], trace.span_id]
+        trace = replace(trace, end=min(trace.end or now, now))
         self.held.append((now + waits.settle if trace.conversation_id else now, trace))
         self.deadline = min(due for due, _ in self.held)
 
@@ -58,8 +60,11 @@ class Timeline(Struct, omit_defaults=True):
         keyed = list(with_keys(trace.inputs + trace.outputs))
         history = beyond(keyed[: len(trace.inputs)], self.known)
         own = keyed[len(trace.inputs) :]
-        if trace.start < self.latest_start:
-            own = news(own, self.borrowed)
+        if trace.start <= self.latest_start:
+            unread = news(own, self.borrowed)
+            for key in (key for _, keys in own for key in keys if self.borrowed.get(key)):
+                self.borrowed[key] -= 1
+            own = unread
         self.latest_start = max(self.latest_start, trace.start)
         judge_history = _history_can_be_judged(trace)
         if judge_history:

@@ -8,9 +8,10 @@ from itertools import accumulate
 from msgspec import Struct
 from msgspec.structs import replace
 
-from turnwatch.engine.assembly import Assembly, assemble
+from turnwatch.engine.assembly import Assembly, assemble, split_instructions
 from turnwatch.engine.part_keys import digest, news, remember, with_keys
 from turnwatch.model.errors import InvalidInput
+from turnwatch.model.events import DEFAULT_AGENT
 from turnwatch.model.messages import Message, ToolCall
 from turnwatch.model.spans import Span
 
@@ -60,13 +61,12 @@ class Trace(Struct, omit_defaults=True):
         return self._cut_repeats(span) if span.kind == "chat" else span
 
     def _cut_repeats(self, chat: Span) -> Span:
-        # Instructions are no evidence, and often change from one request to the next.
-        inputs = [message for message in chat.inputs if message.role != "system"]
+        instructions, inputs = split_instructions(chat)
         digests = _running_digests(inputs, 0)
         repeated = sum(1 for value in digests if value in self.requests)
         self.requests.update(digests[repeated:])
         extends = digests[repeated - 1] if repeated else 0
-        return replace(chat, inputs=inputs[repeated:], extends=extends)
+        return replace(chat, inputs=instructions + inputs[repeated:], extends=extends)
 
     def fire(
         self, spans: Sequence[Span], now: float, waits: TraceWaits, *, final: bool = False
@@ -117,7 +117,8 @@ class Trace(Struct, omit_defaults=True):
             customer_id=_first(span.customer_id for span in outermost_first),
             agent=assembly.agent
             or _first(span.agent for span in outermost_first)
-            or _first(span.service for span in outermost_first),
+            or _first(span.service for span in outermost_first)
+            or DEFAULT_AGENT,
             agent_version=_first(span.agent_version for span in outermost_first),
             model=assembly.model,
             trace_url=_first(span.trace_url for span in outermost_first),
@@ -178,9 +179,10 @@ def _restore_repeats(spans: Sequence[Span]) -> list[Span]:
     for span in spans:
         if span.kind == "chat":
             earlier, length = requests[span.extends]
-            inputs = earlier[:length] + span.inputs
-            for count, value in enumerate(_running_digests(span.inputs, span.extends), length + 1):
+            instructions, added = split_instructions(span)
+            inputs = earlier[:length] + added
+            for count, value in enumerate(_running_digests(added, span.extends), length + 1):
                 requests[value] = (inputs, count)
-            span = replace(span, inputs=inputs)
+            span = replace(span, inputs=instructions + inputs)
         restored.append(span)
     return restored

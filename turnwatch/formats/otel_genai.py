@@ -42,6 +42,7 @@ def read(attributes: Json, events: list[tuple[str, Json]]) -> Recorded | None:
         kind,
         sent or _request_events(events),
         answer or _choice_events(events),
+        instructions=attributes.get("gen_ai.system_instructions"),
         name=label(attributes, "gen_ai.agent.name"),
         model=label(attributes, "gen_ai.response.model", "gen_ai.request.model"),
         tools=decoded(attributes.get("gen_ai.tool.definitions"))

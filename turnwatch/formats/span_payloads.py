@@ -24,6 +24,7 @@ class Recorded(NamedTuple):
     kind: SpanKind
     sent: Any
     answer: Any
+    instructions: Any = None
     name: str = ""  # of the tool or the agent
     call_id: str = ""
     model: str = ""

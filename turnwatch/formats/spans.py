@@ -10,7 +10,13 @@ from typing import Any
 
 from turnwatch.formats import langfuse, openinference, otel_genai, otlp
 from turnwatch.formats.parts import Json, as_dict, as_list, as_text, first_of
-from turnwatch.formats.span_payloads import Recorded, label, read_execution, read_payload
+from turnwatch.formats.span_payloads import (
+    Recorded,
+    chat_message,
+    label,
+    read_execution,
+    read_payload,
+)
 from turnwatch.formats.tools import read_tools
 from turnwatch.model.errors import InvalidInput
 from turnwatch.model.events import MAX_ID_LENGTH
@@ -154,6 +160,8 @@ def _read_messages(span: Span, recorded: Recorded, problems: list[str]) -> None:
 
     span.inputs, span.outputs = read(recorded.sent, "user"), read(recorded.answer, "assistant")
     span.history_omitted = recorded.continues or not span.inputs
+    if recorded.instructions and span.inputs:
+        span.inputs[:0] = read([chat_message("system", recorded.instructions)], "system")
 
 
 def _read_envelope(record: Json, attributes: Json) -> Span:
