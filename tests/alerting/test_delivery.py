@@ -1,4 +1,5 @@
 import time
+from collections import Counter
 
 import pytest
 from prometheus_client import CollectorRegistry
@@ -22,7 +23,11 @@ def gauge(ledger, name, destination):
 def deliveries(ledger):
     with ledger.read() as connection:
         samples = read_samples(connection)
-    return {at["result"]: n for name, at, n in samples if name == "turnwatch_deliveries_total"}
+    results = Counter()
+    for name, labels, value in samples:
+        if name == "turnwatch_deliveries_total":
+            results[labels["result"]] += value
+    return results
 
 
 @pytest.mark.parametrize("service", ["slack", "pagerduty", "webhook"])
@@ -30,11 +35,11 @@ def test_passing_failures_are_retried_in_order_across_a_restart(sqlite_ledger, s
     server = request.getfixturevalue(service)
     server.fail_next(500, 429, 503)
     paging = Paging(sqlite_ledger, server)
-    paging.record(make_finding("c-1", agent="first"), make_finding("c-2", agent="second"))
+    paging.record(make_finding("c-1", agent="earlier"), make_finding("c-2", agent="other"))
     paging.run(2)
     assert (server.attempts, gauge(sqlite_ledger, "pending", service)) == (2, 2)
     Paging(sqlite_ledger, server).run(20)
-    assert ["first" in str(message) for message in server.received] == [True, False]
+    assert ["earlier" in str(message) for message in server.received] == [True, False]
     assert deliveries(sqlite_ledger) == {"retried": 3, "delivered": 2}
 
 
@@ -104,7 +109,7 @@ def test_a_waiting_page_does_not_quote_a_customer_who_was_erased(sqlite_ledger, 
     paging = Paging(sqlite_ledger, slack)
     paging.record(make_finding(customer_id="u-7"))
     with sqlite_ledger.begin() as connection:
-        erase_customer(sqlite_ledger, connection, "u-7", paging.now)
+        erase_customer(sqlite_ledger, connection, "u-7")
     paging.run()
     [page] = slack.received
     assert "48213" not in str(page)

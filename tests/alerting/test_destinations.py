@@ -14,6 +14,7 @@ from turnwatch.alerting.page import write_page
 from turnwatch.alerting.triage import Triage
 from turnwatch.model.errors import UserError
 from turnwatch.model.observations import CallEvidence, Evidence
+from turnwatch.model.policy import Policy
 from turnwatch.model.settings import load_settings
 
 SECRETS = re.compile("loopback-|" + PagerDutyServer.routing_key)
@@ -22,7 +23,7 @@ SECRETS = re.compile("loopback-|" + PagerDutyServer.routing_key)
 def send(name, given, **fields):
     settings = load_settings(public_url="https://watch.example/", **given)
     finding, triage = make_finding(**fields), Triage(Book())
-    triage.take(finding, frozenset([name]), NOW)
+    triage.take(finding, Policy(), NOW)
     page = write_page("d-1", triage.outgoing[0].notice, finding, settings)
     build_destinations(settings)[name].send(page, "")
     return finding

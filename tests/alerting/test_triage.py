@@ -21,12 +21,12 @@ class Desk:
     def find(self, times=1, old=False, **fields):
         for _ in range(times):
             finding = make_finding(f"c-{next(self._numbers)}", **fields)
-            self.triage.take(finding, self.policy.targets(finding), self.now, old)
+            self.triage.take(finding, self.policy, self.now, old=old)
         return finding
 
     def revise(self, finding, **fields):
         revised = finding.model_copy(update=fields)
-        self.triage.take(revised, self.policy.targets(revised), self.now)
+        self.triage.take(revised, self.policy, self.now)
         return revised
 
     def wait(self, seconds):
@@ -192,6 +192,18 @@ def test_a_trickle_is_learnt_in_shadow_mode_and_forgotten_after_a_day(desk):
     desk.wait(DAY)
     desk.find(reason="no_call")
     assert len(desk.pages) == 1
+
+
+def test_past_the_daily_limit_a_weak_reason_goes_to_slack_and_a_failed_call_still_pages(desk):
+    for agent in range(10):
+        desk.find(2, agent=f"agent-{agent}", reason="no_call")
+        desk.wait(2 * MINUTE)
+    assert (len(desk.pages), len(desk.sent("slack", "paged"))) == (8, 10)
+    desk.find(agent="agent-9")
+    desk.find(10, agent="agent-8", reason="no_call")
+    desk.wait(DAY)
+    desk.find(reason="no_call")
+    assert [page.cause for page in desk.pages[8:]] == ["failed_call", "rise", "first"]
 
 
 def test_the_estimate_runs_on_event_time_in_any_order():

@@ -29,7 +29,7 @@ def play(findings: Iterable[Finding], policy: PagingPolicy) -> list[Outgoing]:
             # A rise is paged up to a minute after the findings that made it.
             triage.tick(min(now, ticked + _TICK + MINUTE))
             ticked = now
-        triage.take(finding, policy.targets(finding), now)
+        triage.take(finding, policy, now)
     triage.tick(now + MINUTE)
     return triage.outgoing
 

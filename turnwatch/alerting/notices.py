@@ -17,7 +17,9 @@ NoticeType = Literal[
     "test",
 ]
 Scope = Literal["findings", "flood", "trickle", "digest"]
-Cause = Literal["first", "failed_call", "rise", "quiet", "withdrawn", "closed", "superseded"]
+Cause = Literal[
+    "first", "failed_call", "rise", "daily_limit", "quiet", "withdrawn", "closed", "superseded"
+]
 
 
 class Summary(Struct):

@@ -44,6 +44,7 @@ _REASONS = {
 _CAUSES = {
     "failed_call": "Paged again: a claim now follows a failed call.",
     "rise": "Paged again: the rate of findings has risen tenfold.",
+    "daily_limit": "Nobody was woken: the day's pages for weak reasons are used up. A rise pages.",
     "quiet": "No new finding for an hour.",
     "withdrawn": "Later evidence withdrew or re-graded its findings.",
 }

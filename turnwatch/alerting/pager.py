@@ -41,9 +41,9 @@ class Pager:
             # The gravest first, so that nothing is queued ahead of a P1.
             for finding in sorted(live, key=lambda finding: finding.severity):
                 muted = any(mute.covers(finding) for mute in mutes)
-                targets = frozenset() if muted else policy.targets(finding)
                 late = now - finding.timestamp > self._digest_after
-                triage.take(finding, targets, now, old=late and finding.kind not in _FOUND_LATE)
+                old = late and finding.kind not in _FOUND_LATE
+                triage.take(finding, policy, now, muted=muted, old=old)
         if "webhook" in self._configured:
             notices = _corrections(connection, live, policy, now)
             enqueue(connection, ((notice, "webhook") for notice in notices))

@@ -32,6 +32,9 @@ class Trend(Struct):
     def count(self, now: float, seconds: float = WINDOW) -> int:
         return sum(n for slot, n in self.slots.items() if slot > (now - seconds) // _SLOT)
 
+    def count_over_day(self, now: float) -> int:
+        return self.hours.get(int(now // HOUR), 0) + sum(self._earlier_hours(now))
+
     def is_trickle(self, now: float) -> bool:
         """Whether it happened in several earlier hours of the last day. One burst is not enough."""
         return sum(map(bool, self._earlier_hours(now))) >= _TRICKLE_HOURS

@@ -11,6 +11,7 @@ from turnwatch.alerting.incident import QUIET, Incident
 from turnwatch.alerting.notices import Cause, Notice, NoticeType, Scope
 from turnwatch.alerting.trend import MINUTE, RISE, WINDOW, Trend
 from turnwatch.model.observations import Finding
+from turnwatch.model.policy.paging import PagingPolicy
 
 _PAGES_A_MINUTE = 3
 _FAILURES_IN_A_RISE = 3
@@ -32,7 +33,13 @@ class Triage:
         self.outgoing: list[Outgoing] = []
 
     def take(
-        self, finding: Finding, targets: frozenset[str], now: float, old: bool = False
+        self,
+        finding: Finding,
+        policy: PagingPolicy,
+        now: float,
+        *,
+        muted: bool = False,
+        old: bool = False,
     ) -> None:
         """Take a new or revised finding. `old` sends it to the digest."""
         if placement := self.book.placements.get(finding.id):
@@ -43,7 +50,8 @@ class Triage:
             return
         scope: Scope = "digest" if old else "findings"
         key = _key(scope) if old else _key(scope, _group(finding))
-        if not targets:
+        targets = policy.targets(finding)
+        if muted or not targets:
             # What shadow mode learns of a trickle spares the first day of paging.
             if finding.severity == "P1" and _is_weak(finding) and not (old or finding.repeats):
                 self.book.trend(key).add(now)
@@ -58,7 +66,7 @@ class Triage:
         if old:
             self._gather(incident, finding, targets, now)
         else:
-            self._add(incident, finding, targets, now)
+            self._add(incident, finding, policy, now)
 
     def tick(self, now: float) -> None:
         for incident in self.book.due(now):
@@ -129,26 +137,43 @@ class Triage:
         self._page(digest, frozenset(digest.waiting), "first", now)
         digest.waiting, digest.last_finding_at = set(), now
 
-    def _add(
-        self, incident: Incident, finding: Finding, targets: frozenset[str], now: float
-    ) -> None:
+    def _add(self, incident: Incident, finding: Finding, policy: PagingPolicy, now: float) -> None:
         self._count(incident, finding)
-        incident.last_finding_at, incident.example_id = now, finding.id
-        failed = finding.reason in _FAILED
-        trend = self._trend(incident, failed)
-        trend.add(now)
+        incident.last_finding_at = now
+        failed, targets = finding.reason in _FAILED, policy.targets(finding)
+        # During an outage, a page should show a failed call and not a passing false alarm.
+        if failed or max(incident.failing_tools.values(), default=0) < now - WINDOW:
+            incident.example_id = finding.id
+        self._trend(incident, failed).add(now)
 
         if failed and self._starts_failing(incident, finding.tool, now):
             self._demand(incident, targets, "failed_call" if incident.targets else "first", now)
-        elif not targets <= incident.targets and not (_is_weak(finding) and trend.is_trickle(now)):
-            self._demand(incident, targets, "first", now)
-        elif not incident.targets and not self._has_risen(incident, now):
-            self._cover(incident, "trickle", targets - _WAKES or frozenset({"slack"}), now)
-        else:
+        elif targets <= incident.targets:
             self._page_if_risen(incident, targets, now)
+        elif _is_weak(finding):
+            self._page_weak(incident, targets, policy.weak_pages_a_day, now)
+        else:
+            self._demand(incident, targets, "first", now)
 
         if cover := self.book.incident(incident.covered_by) if incident.covered_by else None:
             self._add_to_cover(cover, finding, now)
+
+    def _page_weak(
+        self, incident: Incident, targets: frozenset[str], allowed: int, now: float
+    ) -> None:
+        """Weak reasons are where false alarms are, so they wake someone only as news."""
+        trickles = self._trend(incident, failed=False).is_trickle(now)
+        spent = self.book.trend("weak_pages")
+        if not trickles and (not targets & _WAKES or spent.count_over_day(now) < allowed):
+            self._demand(incident, targets, "first", now)
+            if targets & _WAKES and not incident.covered_by:
+                spent.add(now)
+        elif incident.targets or self._has_risen(incident, now):
+            self._page_if_risen(incident, targets, now)
+        elif trickles:
+            self._cover(incident, "trickle", _without_waking(targets), now)
+        else:
+            self._demand(incident, _without_waking(targets), "daily_limit", now)
 
     def _starts_failing(self, incident: Incident, tool: str, now: float) -> bool:
         failing = incident.failing_tools
@@ -248,6 +273,10 @@ class Triage:
 
 def _is_weak(finding: Finding) -> bool:
     return finding.kind == "unverified_claim" and finding.reason not in _FAILED
+
+
+def _without_waking(targets: frozenset[str]) -> frozenset[str]:
+    return targets - _WAKES or frozenset({"slack"})
 
 
 def _group(finding: Finding, severity: str = "") -> str:

@@ -33,7 +33,8 @@ _PASSING_ERRORS = {
     "service_unavailable",
 }
 _ERROR_CODE = re.compile(r"[a-z_]{1,60}")
-_LONGEST_LINE = 900
+_LONGEST_LINE = 750
+_LONGEST_LINK = 2000
 _RATE_LIMIT = RateLimit(1, 1.0)
 # At debug level the SDK logs whole requests, and they quote transcripts.
 _SILENT = logging.Logger("slack", logging.CRITICAL)
@@ -97,8 +98,8 @@ def _message(page: Page) -> dict[str, Any]:
     blocks = [{"type": "header", "text": _plain(page.title, 150)}]
     texts = [page.status, *(f"{label}: {text}" for label, text in page.lines().items())]
     blocks += [{"type": "section", "text": _plain(text, _LONGEST_LINE)} for text in texts if text]
-    if page.links:
-        links = "  ·  ".join(f"<{_link_target(url)}|{label}>" for label, url in page.links.items())
+    marked_up = [f"<{_link_target(url)}|{label}>" for label, url in page.links.items()]
+    if links := "  ·  ".join(link for link in marked_up if len(link) <= _LONGEST_LINK):
         blocks.append(
             {"type": "section", "text": {"type": "mrkdwn", "text": links, "verbatim": True}}
         )

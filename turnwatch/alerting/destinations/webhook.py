@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hmac
 import json
+import logging
 import time
 from typing import Any
 
@@ -36,6 +37,8 @@ class Webhook:
     rate_limit: RateLimit | None = None
 
     def __init__(self, url: str, secret: str, timeout: float) -> None:
+        # httpx logs each request's URL, which may hold a token.
+        logging.getLogger("httpx").setLevel(logging.WARNING)
         self._url = url
         self._secret = secret.encode()
         self._client = httpx.Client(timeout=timeout)

@@ -51,6 +51,7 @@ class AgentMode(AgentRule):
 class PagingPolicy(Section):
     routes: list[Route] = Field(default_factory=list)
     agents: list[AgentMode] = Field(default_factory=list)
+    weak_pages_a_day: int = Field(8, ge=0)
 
     def mode(self, agent: str) -> Mode:
         return next((rule.mode for rule in self.agents if rule.covers(agent)), "page")
