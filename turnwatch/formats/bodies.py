@@ -7,6 +7,7 @@ from turnwatch.formats.parts import Json, as_dict, as_list, first_of
 from turnwatch.formats.payloads import decode_json
 from turnwatch.model.errors import InvalidInput
 
+_RESPONSE_KEYS = frozenset(("response", "output", "choices", "candidates"))
 _REFUSED = ("guardrail_intervened", "content_filtered", "content_filter", "SAFETY")
 
 
@@ -33,6 +34,8 @@ def request_messages(body: Json) -> list[Any] | None:
 
 
 def response_messages(body: Json) -> list[Any]:
+    if _RESPONSE_KEYS.isdisjoint(body):
+        return []
     if response := as_dict(body.get("response")):
         if is_message(response):
             return [response]
@@ -52,10 +55,9 @@ def response_messages(body: Json) -> list[Any]:
 
 def continues_a_response(body: Json) -> bool:
     """The provider holds the earlier messages, and the request only points to them."""
-    return any(
-        first_of(source, "previous_response_id", "previous_interaction_id")
-        for source in (body, as_dict(body.get("request")), as_dict(body.get("response")))
-    )
+    if body.get("previous_response_id") or body.get("previous_interaction_id"):
+        return True
+    return "request" in body and continues_a_response(as_dict(body["request"]))
 
 
 def find_messages(payload: object) -> list[Any] | None:

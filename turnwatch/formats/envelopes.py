@@ -1,10 +1,10 @@
 """Reading the fields around the messages: the contract's, their synonyms, or a team's own."""
 
 import re
-from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Any
 
+from turnwatch.formats.mistyped import MAX_KEY_LENGTH, fold, is_near_miss
 from turnwatch.formats.parts import Json, as_dict
 from turnwatch.model.errors import InvalidInput
 from turnwatch.model.events import Event
@@ -26,20 +26,17 @@ _GUARDED = (
     *("first_index", "expected_state", "backfill"),
 )
 _MAPPABLE = ("messages", "conversation_id", "customer_id", "agent", "timestamp")
+_HAS_A_DATE = re.compile(r"^\d{8}|\d[-/.]\d\d?[-/.]\d|[A-Za-z]{3}.*\d{4}")
 _CONTRACT, _ID, _SYNONYM, _MISTYPED = 0, 1, 2, 100
-
-
-def _fold(key: str) -> str:
-    return re.sub(r"[\W_]", "", key.lower())
 
 
 _MEANINGS = {
     **{
-        _fold(synonym): (field, _SYNONYM + order)
+        fold(synonym): (field, _SYNONYM + order)
         for field, synonyms in _SYNONYMS.items()
         for order, synonym in enumerate(synonyms)
     },
-    **{_fold(field): (field, _CONTRACT) for field in Event.model_fields},
+    **{fold(field): (field, _CONTRACT) for field in Event.model_fields},
     "id": ("conversation_id", _ID),
 }
 
@@ -47,20 +44,11 @@ _MEANINGS = {
 @lru_cache(maxsize=4096)
 def _meaning(key: str) -> tuple[str, int] | None:
     """The field that a key gives, and its rank among the keys that may give it."""
-    folded = _fold(key)
-    if folded in _MEANINGS:
-        return _MEANINGS[folded]
-    for field in _GUARDED:
-        meant = _fold(field)
-        # The last letter tells `customer_ip` and `timestamps` from slips of the hand.
-        if sorted(folded) == sorted(meant) or (
-            folded[-1:] == meant[-1] and SequenceMatcher(None, folded, meant).ratio() >= 0.88
-        ):
-            return field, _MISTYPED
-    return None
+    near_misses = ((field, _MISTYPED) for field in _GUARDED if is_near_miss(key, field))
+    return _MEANINGS.get(fold(key)) or next(near_misses, None)
 
 
-def find_fields(document: Json, *, id_is_conversation: bool) -> Json:
+def find_fields(document: Json, *, id_is_conversation: bool, is_nested: bool = False) -> Json:
     """The contract's fields that this document gives, not yet validated. Null means absent."""
     fields: Json = {}
     ranks: dict[str, int] = {}
@@ -70,34 +58,34 @@ def find_fields(document: Json, *, id_is_conversation: bool) -> Json:
             continue
         if key in _NESTS:
             nests.append(as_dict(value))
-        elif meaning := _meaning(key[:40]):
+        elif meaning := _meaning(key[:MAX_KEY_LENGTH]):
             field, rank = meaning
             if rank == _ID and not id_is_conversation:
                 continue
-            if rank != _CONTRACT or field == "model":
-                value = _loosely(field, value, rank)
+            if rank == _MISTYPED:
+                value = Mistyped(key)
+            elif is_nested or rank != _CONTRACT or field == "model":
+                value = _loosely(field, value)
             if value is not None and rank < ranks.get(field, _MISTYPED + 1):
-                fields[field], ranks[field] = (key if rank == _MISTYPED else value), rank
+                fields[field], ranks[field] = value, rank
     for nest in nests:
-        inner = find_fields(nest, id_is_conversation=False)
+        inner = find_fields(nest, id_is_conversation=False, is_nested=True)
         for field in _FOUND_IN_NESTS:
             if field in inner and field not in fields:
                 fields[field] = inner[field]
-    for field, rank in ranks.items():
-        if rank == _MISTYPED:
-            fields[field] = Mistyped(fields[field])
     return fields
 
 
-def _loosely(field: str, value: Any, rank: int) -> Any:
+def _loosely(field: str, value: Any) -> Any:
     """A key outside the contract may mean something else, so a value that does not fit is none."""
     if field == "tools":
         return value if isinstance(value, list) or "tools" in as_dict(value) else None
-    if rank == _MISTYPED:
-        return value
     if isinstance(value, dict):
         value = value.get("id")
-    return value if type(value) in (str, int, float) else None
+    if type(value) not in (str, int, float):
+        return None
+    # Read as a date, a `time` of 3.2 seconds would make the event too old to page at once.
+    return None if field == "timestamp" and not _HAS_A_DATE.search(str(value)[:100]) else value
 
 
 class Mistyped:
@@ -110,7 +98,9 @@ class Mistyped:
 def refuse_mistyped(fields: Json) -> None:
     for field, value in fields.items():
         if type(value) is Mistyped:
-            raise InvalidInput(f"unknown key {value.key[:40]!r} (did you mean {field}?)")
+            raise InvalidInput(
+                f"unknown key {value.key[:MAX_KEY_LENGTH]!r} (did you mean {field}?)"
+            )
 
 
 class FieldMapping:

@@ -13,6 +13,7 @@ from turnwatch.formats.chunks import chunk_id
 from turnwatch.formats.parts import as_dict
 from turnwatch.formats.payloads import decode_json
 from turnwatch.formats.records import RecordReader
+from turnwatch.formats.spans import is_span
 from turnwatch.formats.splitting import Piece, split_values
 from turnwatch.model.errors import InvalidInput
 from turnwatch.model.settings.input import InputSettings
@@ -50,6 +51,7 @@ class RecordMaker:
         self._reader = RecordReader(settings)
         self._array_line = 0
         self._next_index = 0
+        self._files_next_index = 0  # kept here while an array has a conversation of its own
         self._run: list[Piece] = []  # neighbours that must be read together
         self._run_key: object = None
         self._run_bytes = 0
@@ -67,7 +69,7 @@ class RecordMaker:
         if key != self._run_key or not is_same_array or self._run_bytes + len(piece.payload) > room:
             yield from self._end_run()
         if not is_same_array:
-            self._array_line, self._next_index = piece.array_line, 0
+            self._enter_array(piece.array_line)
         if key is not None:
             self._run.append(piece)
             self._run_key, self._run_bytes = key, self._run_bytes + len(piece.payload)
@@ -84,11 +86,15 @@ class RecordMaker:
         else:
             yield self._whole(piece)
 
+    def _enter_array(self, line: int) -> None:
+        if self._array_line <= 1:
+            self._files_next_index = self._next_index
+        self._array_line = line
+        self._next_index = self._files_next_index if line <= 1 else 0
+
     def _key(self, document: object) -> object:
         if not isinstance(document, dict):
             return None
-        from turnwatch.formats.spans import is_span
-
         if is_span(document):
             return _SPANS
         shared_id = chunk_id(document)

@@ -124,7 +124,7 @@ def _read_file(
 
 
 def _fingerprint(path: Path, opening: bytes) -> str:
-    """Tells apart files of one name, in other folders or on other days, however the path is typed."""
+    """Tells apart files of one name from other folders or days, however the path is typed."""
     place = os.fsencode(path.resolve()) if path != STDIN and path.is_file() else b""
     return xxh3_64_hexdigest(place + opening.translate(None, b" \t\r\n"))[:12]
 

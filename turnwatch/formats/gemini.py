@@ -52,10 +52,10 @@ def unwrap(item: Json) -> Json | None:
         return {**item, "role": "user"}
     if item.get("type") in ("user_input", "model_output"):
         return {"role": item["type"].partition("_")[0], "content": item.get("content")}
-    if "author" not in item or not item.keys() & {"invocation_id", "invocationId", "actions"}:
-        if "parts" not in as_dict(item.get("content")):
-            return None
     content = as_dict(item.get("content"))
+    is_event = "author" in item and item.keys() & {"invocation_id", "invocationId", "actions"}
+    if not is_event and "parts" not in content:
+        return None
     if not content or item.get("partial"):  # the whole text follows its partial events
         return {"role": "system", "content": None}
     role = content.get("role") or ("user" if item.get("author") == "user" else "model")

@@ -12,7 +12,8 @@ from pydantic_core import PydanticSerializationError, to_json
 from turnwatch.formats import claude_code, gemini, langchain, mcp, openai_chat
 from turnwatch.formats.blocks import BlockDispatcher, table_name, wrong_format
 from turnwatch.formats.chunks import merge_chunks
-from turnwatch.formats.parts import Json, as_dict, as_list, as_text, first_of, words
+from turnwatch.formats.mistyped import list_keys, misplaced_key, refuse_misplaced
+from turnwatch.formats.parts import Json, as_dict, as_list, as_text, words
 from turnwatch.formats.payloads import decode_json
 from turnwatch.model.errors import InvalidInput
 from turnwatch.model.messages import Message, Part, Role, Text, ToolCall, ToolResult
@@ -21,7 +22,7 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("user", "human", "customer"), "user"),
     **dict.fromkeys(("assistant", "ai", "model", "agent", "bot"), "assistant"),
     **dict.fromkeys(("tool", "function", "ipython"), "tool"),
-    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("system", "developer", "data"), "system"),
 }
 _WRAPPERS = {
     "langchain": langchain.unwrap,
@@ -29,7 +30,6 @@ _WRAPPERS = {
     "gemini": gemini.unwrap,
     "mcp": mcp.unwrap,
 }
-_MISPLACED_WORDS = ("content", "contents", "text", "message", "body", "value", "output")
 _RESULT_BLOCKS = ("tool-result", "tool-approval-response", "tool_result", "tool_call_response")
 
 
@@ -46,7 +46,7 @@ def is_message(item: object) -> bool:
     """Whether this is one message, as opposed to an event, a span or something unknown."""
     if not isinstance(item, dict) or "messages" in item:
         return False
-    if "role" in item or table_name(as_text(item.get("type"))):
+    if item.get("role") or table_name(as_text(item.get("type"))):
         return True
     return any((unwrap(item) or {}).get("role") for unwrap in _WRAPPERS.values())
 
@@ -67,7 +67,7 @@ class MessageReader:
                 item = items[len(messages)]
                 if type(item) is not dict:
                     messages.append(self._read_pair(item))
-                elif "role" in item and "parts" not in item:
+                elif item.get("role") and "parts" not in item:
                     messages.append(self._read_message(item))
                 elif is_merged:
                     messages.append(self._read_item(item))
@@ -97,9 +97,10 @@ class MessageReader:
         if kind.lower() in _ROLES:
             return self._read_message({**item, "role": kind})
         # Words whose speaker is unknown cannot be skipped: they may be the claim.
-        if not kind or kind == "text" or (not table_name(kind) and _misplaced_words(item)):
-            keys = ", ".join(key[:40] for key in list(item)[:8]) or "none"
-            raise InvalidInput(f"expected a message with `role` and `content`; its keys are {keys}")
+        if kind in ("", "text") or (not table_name(kind) and misplaced_key(item, "content")):
+            raise InvalidInput(
+                f"expected a message with `role` and `content`; its keys are {list_keys(item)}"
+            )
         parts = list(self._blocks.read(item))
         return Message("tool" if _only_results(parts) else "assistant", parts)
 
@@ -108,28 +109,28 @@ class MessageReader:
         role = _ROLES.get(spelled) if type(spelled) is str else None
         role = role or _read_role(spelled)
         content = message.get("content")
-        if role == "tool" and "parts" not in message and not _holds_results(content):
-            if content is None:
-                _refuse_misplaced_words(message)
+        if message.get("parts") is not None:
+            return self._read_blocks(message, message["parts"], role)
+        if content is None and not message.get("tool_calls"):
+            refuse_misplaced(message, "content")
+        if role == "tool" and not _holds_results(content):
             return Message(role, [openai_chat.read_result(message)])
-        if type(content) is str and "parts" not in message:
+        if type(content) is str:
             parts: list[Part] = [Text(content)] if content and not content.isspace() else []
             if role == "assistant":
                 return self._finish_reply(message, parts)
             return Message(role, parts)
-        return self._read_blocks(message, role)
+        if content is None and role == "assistant":
+            return self._finish_reply(message, [])
+        return self._read_blocks(message, content, role)
 
-    def _read_blocks(self, message: Json, role: Role) -> Message:
-        content = first_of(message, "parts", "content")
-        if content is None:
-            _refuse_misplaced_words(message)
-            content = []
+    def _read_blocks(self, message: Json, content: object, role: Role) -> Message:
         blocks = content if isinstance(content, list) else [content]
         parts = [part for block in blocks for part in self._blocks.read(block)]
         if role != "assistant":
             return Message("tool" if _only_results(parts) else role, parts)
         reply = self._finish_reply(message, parts)
-        if blocks and any(as_dict(block).get("type") == "refusal" for block in blocks):
+        if any(as_dict(block).get("type") == "refusal" for block in blocks):
             reply.refused = True
         return reply
 
@@ -151,6 +152,8 @@ class MessageReader:
         elif "toolInvocations" in message and "parts" not in message:
             for invocation in reversed(as_list(message["toolInvocations"])):
                 parts[:0] = self._blocks.read({**as_dict(invocation), "type": "tool-invocation"})
+        else:
+            refuse_misplaced(message, "tool_calls")
         return Message("assistant", parts, bool(refusal) or message.get("stop_reason") == "refusal")
 
 
@@ -171,15 +174,6 @@ def _holds_results(content: object) -> bool:
         return False
     first = as_dict(content[0])
     return first.get("type") in _RESULT_BLOCKS or "toolResult" in first
-
-
-def _misplaced_words(item: Json) -> str | None:
-    return next((key for key in item if key.lower() in _MISPLACED_WORDS and item[key]), None)
-
-
-def _refuse_misplaced_words(message: Json) -> None:
-    if not message.get("tool_calls") and (key := _misplaced_words(message)):
-        raise InvalidInput(f"the message has `{key}` where `content` was expected")
 
 
 def _without_thinking(part: Part) -> list[Part]:

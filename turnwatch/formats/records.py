@@ -11,10 +11,12 @@ from turnwatch.formats.bodies import (
     request_messages,
     response_messages,
 )
-from turnwatch.formats.envelopes import FieldMapping, find_fields, refuse_mistyped
+from turnwatch.formats.envelopes import FieldMapping, Mistyped, find_fields, refuse_mistyped
 from turnwatch.formats.messages import MessageReader, is_message
+from turnwatch.formats.mistyped import list_keys
 from turnwatch.formats.parts import Json, as_dict, first_of
 from turnwatch.formats.payloads import TOO_DEEP, decode_json, unpack
+from turnwatch.formats.spans import read_otlp, read_spans
 from turnwatch.formats.tools import read_tools
 from turnwatch.model.errors import InvalidInput, describe_validation_error
 from turnwatch.model.events import DEFAULT_AGENT, MAX_MESSAGES, Event
@@ -76,8 +78,6 @@ class RecordReader:
             # OTLP protobuf opens with the tag of its first field, which is also a line feed.
             if not payload.startswith(b"\n") or b"\x12" not in payload:
                 raise
-            from turnwatch.formats.spans import read_otlp
-
             return [*read_otlp(payload)]
         if isinstance(document, str) and document.lstrip().startswith(("{", "[")):
             document = decode_json(document.encode())  # serialised twice by the producer
@@ -86,17 +86,15 @@ class RecordReader:
     def _read_document(
         self, document: object, arrival: float, fallback_id: str
     ) -> list[Segment | Span]:
-        if not isinstance(document, dict) or "messages" not in document:
-            from turnwatch.formats.spans import read_spans
-
-            if (spans := read_spans(document)) is not None:
-                if self._format not in ("auto", *_SPAN_FORMATS):
-                    raise InvalidInput(f"these are spans, but the format is set to {self._format}")
-                return [*spans]
+        is_event = isinstance(document, dict) and "messages" in document
+        if not is_event and (spans := read_spans(document)) is not None:
+            if self._format not in ("auto", *_SPAN_FORMATS):
+                raise InvalidInput(f"these are spans, but the format is set to {self._format}")
+            return [*spans]
         if self._format in _SPAN_FORMATS:
             raise InvalidInput(f"expected spans, as the format is set to {self._format}")
         if isinstance(document, dict):
-            if "messages" not in document and claude_code.is_bookkeeping(document):
+            if not is_event and claude_code.is_bookkeeping(document):
                 return []
             return [self._read_event(document, arrival, fallback_id)]
         if not isinstance(document, list) or not document:
@@ -123,6 +121,8 @@ class RecordReader:
         if (event.first_index or 0) + len(event.messages) > MAX_MESSAGES:
             raise InvalidInput(f"the conversation is longer than {MAX_MESSAGES:,} messages")
         messages = self._messages.read(event.messages)
+        if len(messages) > 1 and not messages[0].parts and not any(map(is_message, event.messages)):
+            raise InvalidInput("messages: none is a message; expected `role` and `content`")
         return Segment(
             conversation_id=event.conversation_id,
             messages=messages,
@@ -151,27 +151,30 @@ class RecordReader:
         if is_bare:
             fields["messages"] = [document]
             claude_code.correct_envelope(document, fields)
-        elif type(fields.get("messages")) is not list or len(document) > len(fields):
-            body = (
-                fields if "messages" in mapped or type(fields.get("messages")) is list else document
-            )
-            sent, received = request_messages(body), response_messages(document)
+        else:
+            listed = fields.get("messages")
+            sent = request_messages(document if isinstance(listed, Mistyped | None) else fields)
+            received = response_messages(document)
             if sent is None and not received:
                 refuse_mistyped(fields)
-                raise InvalidInput(self._describe_unknown(document))
+                raise self._missing("messages", document)
             fields["messages"] = [*(sent or []), *received] if received else sent
             history_omitted = sent is None or continues_a_response(document)
         refuse_mistyped(fields)
+        # With a mistyped path, each event would pass for a conversation of its own.
+        named_by = mapped if "messages" in mapped else fields
+        if "conversation_id" in self._mapping.paths and "conversation_id" not in named_by:
+            raise self._missing("conversation_id", document)
         if "timestamp" not in fields and fields["messages"]:
             time = first_of(as_dict(fields["messages"][-1]), "timestamp", "createdAt", "created_at")
             fields |= {"timestamp": time} if time else {}
         return fields, history_omitted
 
-    def _describe_unknown(self, document: Json) -> str:
-        keys = ", ".join(key[:40] for key in list(document)[:8]) or "none"
-        if path := self._mapping.paths.get("messages"):
-            return f"nothing is at field_messages ({path}); the record's keys are {keys}"
-        return f"no messages among the keys ({keys}): {_EXPECTED}"
+    def _missing(self, field: str, document: Json) -> InvalidInput:
+        keys = list_keys(document)
+        if path := self._mapping.paths.get(field):
+            return InvalidInput(f"nothing is at field_{field} ({path}); the keys are {keys}")
+        return InvalidInput(f"no messages among the keys ({keys}): {_EXPECTED}")
 
 
 def _find_tools(event: Event, messages: list[Message]) -> list[ToolSpec]:

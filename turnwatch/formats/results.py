@@ -65,7 +65,7 @@ def _unwrap(original: object) -> tuple[str, Status | None]:
             return (as_text({"error": error}), "failed") if error else _unwrap(value.get("result"))
         if is_mcp_result(value):
             return _read_mcp_result(value)
-        value = [value] if value.get("type") == "text" else value
+        value = [value] if value.keys() == {"type", "text"} else value
     texts = [_block_text(block) for block in as_list(value)]
     if not texts or None in texts:
         return as_text(original), None
@@ -92,7 +92,7 @@ def _block_text(block: object) -> str | None:
     kind = block.get("type")
     if kind in _MEDIA_BLOCKS:
         return f"[{kind}]"
-    if kind is None and len(block) != 1:
+    if len(block) != 1 if kind is None else "status" in block:
         return None
     value = first_of(block, "text", "json") if kind in _TEXT_BLOCKS else None
     return None if value is None else as_text(value)

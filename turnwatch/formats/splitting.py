@@ -5,7 +5,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from turnwatch.formats.payloads import (
@@ -21,6 +21,7 @@ _CHUNK = 2**20
 _OPENING_LINES = 8
 _MAX_DEPTH = 1000
 _UP_TO_A_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+[\[\]{}]', re.DOTALL)
+_BINARY = re.compile(rb"[\x00\x12]")  # in UTF-16 and OTLP protobuf, and never in JSON
 _BETWEEN_RECORDS = b", \t\r\n" + BOM_UTF8
 
 
@@ -49,7 +50,6 @@ class Splitter:
             if len(filled) == _OPENING_LINES or size > _CHUNK:
                 break
         self._is_by_line = _is_json_lines(filled)
-        self._is_json = any(line.lstrip().startswith((b"{", b"[")) for line in filled)
         if not self._is_by_line:
             self._head.append(stream.read(_CHUNK))
         self.opening = b"".join(self._head)
@@ -57,12 +57,13 @@ class Splitter:
     def __iter__(self) -> Iterator[Piece]:
         if self._is_by_line:
             return self._split_lines()
-        if self._is_json and self.opening.lstrip().startswith((b"{", b"[")):
-            if b"\0" not in self.opening[:4]:
-                return split_values(self.opening, self._stream, self._limit)
+        if self.opening.lstrip()[:1] in b"{[" and not _BINARY.search(self.opening, 0, 1024):
+            return split_values(self.opening, self._stream, self._limit)
         # Not JSON text. As one record, it is read as OTLP or refused once, by name.
         whole = self.opening + self._stream.read(self._limit)
-        return iter([Piece(1, whole[: self._limit])] if whole.strip() else [])
+        if len(whole) > self._limit:
+            return iter([Piece(1, b"", fault=f"not JSON in UTF-8, and {too_large(self._limit)}")])
+        return iter([Piece(1, whole)])
 
     def _split_lines(self) -> Iterator[Piece]:
         lines = chain(self._head, self._lines)
@@ -78,19 +79,22 @@ class Splitter:
 def _is_json_lines(lines: list[bytes]) -> bool:
     """Whether some line is a record by itself. The first may well be a broken one."""
     if len(lines) == 1:
-        return lines[0].startswith(b"{") and lines[0].endswith(b"}") and b"\r" not in lines[0]
-    for number, (line, following) in enumerate(zip(lines, [*lines[1:], b""], strict=False)):
-        line = line if number else line.lstrip()
+        (line,) = lines
+        return line.startswith(b"{") and (len(line) > _CHUNK or _is_json(line))
+    for number, (line, following) in enumerate(pairwise([*lines, b""])):
         is_enclosed = following.lstrip().startswith((b"]", b"}", b","))
-        is_cut_off = number == _OPENING_LINES - 1
-        if line.startswith((b"{", b"[")) and not is_enclosed and not is_cut_off:
-            try:
-                decode_json(line)
-            except InvalidInput:
-                continue
+        is_last_seen = number == _OPENING_LINES - 1
+        if not is_enclosed and not is_last_seen and _is_json(line if number else line.lstrip()):
             return True
     # Every line is broken alike, such as by curly quotes or an encoding.
     return bool(lines) and all(line.startswith(b"{") and line.endswith(b"}") for line in lines)
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        return line.startswith((b"{", b"[")) and decode_json(line) is not None
+    except InvalidInput:
+        return False
 
 
 def split_values(

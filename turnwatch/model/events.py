@@ -9,6 +9,7 @@ from turnwatch.model.times import parse_time
 
 DEFAULT_AGENT = "default"
 MAX_ID_LENGTH = 256
+MAX_URL_LENGTH = 2048
 MAX_MESSAGES = 1_000_000
 MAX_EXPECTED_STATE_BYTES = 64 * 1024
 
@@ -20,6 +21,12 @@ def _as_text(value: object) -> object:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value) if type(value) in (int, float) else value
+
+
+def _as_link(value: object) -> str:
+    """A link that pages must not show is no reason to leave the messages unjudged."""
+    text = value.strip() if isinstance(value, str) and len(value) <= MAX_URL_LENGTH else ""
+    return text if text.lower().startswith(("http://", "https://")) else ""
 
 
 Name = Annotated[str, Field(max_length=MAX_ID_LENGTH), BeforeValidator(_as_text)]
@@ -53,7 +60,9 @@ class Event(BaseModel):
     )
     agent_version: Name = ""
     model: Name = ""
-    trace_url: str = Field(default="", max_length=2048, pattern=r"^(?i:https?)://")
+    trace_url: Annotated[str, BeforeValidator(_as_link)] = Field(
+        default="", description="An http or https address. Anything else is left out."
+    )
     expected_state: dict[Name, dict[str, JsonValue]] | None = Field(
         default=None, description="This task's own end state, by action."
     )

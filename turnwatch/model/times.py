@@ -41,7 +41,9 @@ def _parse_text(text: str) -> datetime:
     try:
         # Two readings that share no assumption agree only if the text leaves nothing open.
         one = parse(plain, default=datetime(2000, 1, 1), tzinfos=_zone)
-        other = parse(plain, default=datetime(2004, 3, 3), tzinfos=_zone, dayfirst=day_first)
+        other = parse(
+            plain, default=datetime(2004, 3, 3), tzinfos=_zone, dayfirst=day_first, yearfirst=True
+        )
     except LookupError:
         raise ValueError(f"{text!r} has an ambiguous time zone; {_ADVICE}") from None
     except (ValueError, ArithmeticError):
