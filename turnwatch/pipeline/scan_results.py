@@ -1,0 +1,142 @@
+"""What a scan found, kept in a nameless file so that memory does not grow with the input."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Self
+
+from turnwatch.alerting.estimate import PageCount, estimate_pages
+from turnwatch.engine.output import add_counts
+from turnwatch.formats.files import Rejection
+from turnwatch.model.counts import Counts
+from turnwatch.model.observations import Claim, Complaint, Finding
+from turnwatch.model.policy import Policy
+from turnwatch.pipeline.scan_shard import Harvest, Row, finding_row, open_scratch
+
+if TYPE_CHECKING:
+    from turnwatch.pipeline.recorder import Recorder
+
+_RECORDED_AT_ONCE = 2_000
+_SCHEMA = f"""
+    CREATE TABLE observations ({", ".join(Row._fields)});
+    CREATE TABLE places (key TEXT PRIMARY KEY, number, place) WITHOUT ROWID;
+    CREATE TABLE rejections (number, place, cause);
+"""
+_INSERT = f"INSERT INTO observations VALUES ({', '.join('?' * len(Row._fields))})"
+_KEEP_FIRST_PLACE = """
+    INSERT INTO places VALUES (?, ?, ?) ON CONFLICT (key)
+    DO UPDATE SET number = excluded.number, place = excluded.place WHERE excluded.number < number
+"""
+_DROP_SUPERSEDED = """
+    CREATE TABLE revised (id TEXT PRIMARY KEY, latest);
+    INSERT INTO revised SELECT id, rowid FROM observations WHERE revision > 0 ORDER BY revision
+        ON CONFLICT (id) DO UPDATE SET latest = excluded.latest;
+    DELETE FROM observations
+        WHERE rowid != (SELECT latest FROM revised WHERE revised.id = observations.id);
+    DELETE FROM observations WHERE label = 'withdrawn';
+"""
+# Claims first, so that each complaint is linked once.
+_JOINABLE = """
+    WITH complaints AS (
+        SELECT conversation_id, customer_id FROM observations WHERE type = 'complaint'
+    )
+    SELECT type, body FROM observations WHERE type = 'complaint' OR type = 'claim' AND (
+        conversation_id IN (SELECT conversation_id FROM complaints)
+        OR customer_id IN (SELECT customer_id FROM complaints WHERE customer_id != '')
+    ) ORDER BY type
+"""
+_IN_INPUT_ORDER = """
+    SELECT printed, place FROM observations JOIN places ON key = conversation_id
+    WHERE type = 'finding' ORDER BY number, conversation_id, message_index, id
+"""
+
+
+class ScanResults:
+    """`add` each harvest, and `settle` once, before reading."""
+
+    def __init__(self, policy: Policy, started: float) -> None:
+        self.counts = Counts()
+        self.skipped: Counter[str] = Counter()
+        self._policy = policy
+        self._started = started
+        self._database = open_scratch(_SCHEMA)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+    def add(self, harvest: Harvest) -> None:
+        database = self._database
+        add_counts(self.counts, harvest.counts)
+        self.skipped += harvest.skipped
+        database.executemany(_INSERT, harvest.rows)
+        database.executemany(_KEEP_FIRST_PLACE, ((k, *at) for k, at in harvest.places.items()))
+        late = [(*self.place_of(key), cause) for key, cause in harvest.late_rejections]
+        database.executemany("INSERT INTO rejections VALUES (?, ?, ?)", harvest.rejections + late)
+
+    def settle(self) -> None:
+        """Keep the last word on each observation, and link complaints to their claims."""
+        self._database.executescript(_DROP_SUPERSEDED)
+        if self.tally("complaint"):
+            self._join()
+
+    def place_of(self, key: str) -> tuple[int, str]:
+        """The number and place of the first record of a conversation or a trace."""
+        query = "SELECT number, place FROM places WHERE key = ?"
+        number, place = self._database.execute(query, (key,)).fetchone()
+        return number, place
+
+    def tally(self, type: str) -> dict[str, int]:
+        """Claims by verdict, findings by severity, or unchecked texts by reason."""
+        query = "SELECT label, count(*) FROM observations WHERE type = ? GROUP BY 1 ORDER BY 1"
+        return dict(self._database.execute(query, (type,)))
+
+    def rejections(self) -> Iterator[Rejection]:
+        query = "SELECT place, cause FROM rejections ORDER BY number, cause"
+        return map(Rejection._make, self._database.execute(query))
+
+    def rejected(self) -> int:
+        """How many records were not read, or not wholly."""
+        query = "SELECT count(DISTINCT number) FROM rejections"
+        return int(self._database.execute(query).fetchone()[0])
+
+    def lines(self) -> Iterator[str]:
+        """Each finding as JSON, masked: by conversation as the input has them, then by message."""
+        return (printed for printed, _ in self._database.execute(_IN_INPUT_ORDER))
+
+    def findings(self) -> Iterator[tuple[Finding, str]]:
+        """The same findings, each with the place where its conversation begins."""
+        for printed, place in self._database.execute(_IN_INPUT_ORDER):
+            fields = json.loads(printed)
+            fields["timestamp"] = fields["timestamp"] or self._started
+            yield Finding.model_validate(fields), place
+
+    def pages(self) -> PageCount:
+        query = "SELECT body FROM observations WHERE type = 'finding' ORDER BY timestamp, id"
+        bodies = (body for (body,) in self._database.execute(query))
+        return estimate_pages(map(Finding.model_validate_json, bodies), self._policy)
+
+    def _join(self) -> None:
+        # Most scans hold no complaint, and need not wait for the database layer to load.
+        from turnwatch.ledger.ledger import Ledger
+        from turnwatch.ledger.rows import standing_findings
+        from turnwatch.pipeline.recorder import Recorder
+
+        with Ledger.temporary() as ledger:
+            self._record_joinable(Recorder(ledger, lambda: self._policy))
+            with ledger.read() as connection:
+                rows = (finding_row(f, self._started) for f in standing_findings(connection))
+                self._database.executemany(_INSERT, rows)
+
+    def _record_joinable(self, recorder: Recorder) -> None:
+        observations = (
+            (Claim if type == "claim" else Complaint).model_validate_json(body)
+            for type, body in self._database.execute(_JOINABLE)
+        )
+        while batch := list(islice(observations, _RECORDED_AT_ONCE)):
+            recorder.record(batch, self._started)
