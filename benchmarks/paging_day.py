@@ -101,7 +101,7 @@ def simulate(seed, agents, actions):
         for rank, action in enumerate(ACTIONS[:actions])
     }
     days = [draw_day(rng, day, weights) for day in (1, 2)]
-    sent = play([found for findings, _ in days for found in findings], Policy())
+    sent = list(play((found for findings, _ in days for found in findings), Policy()))
     return [
         measure(findings, outage, [out for out in sent if out.notice.at // DAY == day])
         for day, (findings, outage) in enumerate(days, 1)

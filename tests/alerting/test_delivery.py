@@ -108,8 +108,7 @@ def test_a_ledger_outage_after_sending_does_not_send_twice(sqlite_ledger, slack)
 def test_a_waiting_page_does_not_quote_a_customer_who_was_erased(sqlite_ledger, slack):
     paging = Paging(sqlite_ledger, slack)
     paging.record(make_finding(customer_id="u-7"))
-    with sqlite_ledger.begin() as connection:
-        erase_customer(sqlite_ledger, connection, "u-7")
+    erase_customer(sqlite_ledger, "u-7", paging.now)
     paging.run()
     [page] = slack.received
     assert "48213" not in str(page)

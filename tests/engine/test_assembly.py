@@ -60,6 +60,20 @@ def test_prompts_that_code_writes_for_other_agents_are_not_the_human():
     assert roles(spans) == ["user", "assistant", "(system)", "(assistant)", "system", "assistant"]
 
 
+def test_a_guardrail_or_a_summary_starts_no_turn():
+    guardrail = chat(0, [user("Is this safe? Please refund order 48213.")], reply("safe"))
+    summary = chat(9, [user("Sum up the chat.")], reply("The order was refunded."))
+    aside = ["(system)", "(assistant)"]
+    found = roles([guardrail, *trace_of(HONEST), summary])
+    assert found == ["user", *aside, "assistant", "tool", "assistant", *aside]
+
+
+def test_the_human_may_say_the_same_twice_where_spans_hold_only_new_messages():
+    asked = [reply("Are you sure?"), user("Yes.")]
+    spans = trace_of([user(), *asked, *asked, reply()], only_new=True)
+    assert roles(spans) == ["user", "assistant"] * 3
+
+
 def test_a_step_recorded_by_two_instrumentations_stands_once():
     spans = trace_of(HONEST)
     doubles = [{**s, "span_id": s["name"], "parent_span_id": s["span_id"]} for s in spans[:-1]]

@@ -156,7 +156,7 @@ def test_a_result_that_no_span_holds_is_a_gap():
 
 
 def test_a_call_that_the_history_shows_unanswered_is_no_gap():
-    assert Monitor(trace_of([user(), calls(), reply()])).after(10).reasons == ["no_result"]
+    assert Monitor(trace_of([user(), calls(), reply()])).after(20).reasons == ["no_result"]
 
 
 def test_a_request_that_continues_a_stored_response_is_a_gap_only_when_alone():
@@ -208,6 +208,13 @@ def test_traces_without_history_are_put_in_order():
 def test_history_kept_as_text_alone_makes_no_page(conversation):
     spans = trace_of(RECAP, history=[user(), reply()], conversation=conversation)
     assert Monitor(spans).after().rulings == ["cannot_judge"]
+
+
+def test_an_answer_without_a_request_is_a_gap_unless_it_opens_a_conversation():
+    assert Monitor(trace_of([reply()])).after().rulings == ["cannot_judge"]
+    greeting = trace_of([reply("Hello!")], conversation="c")
+    claim = trace_of([user(), reply()], name="second", conversation="c", at=50)
+    assert Monitor(greeting, claim).after().reasons == ["no_call"]
 
 
 def test_small_talk_in_the_history_is_no_gap():

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from turnwatch.alerting.book import Book
@@ -19,9 +20,10 @@ class PageCount(NamedTuple):
     notices: int  # incidents announced only in Slack or to the webhook
 
 
-def play(findings: Iterable[Finding], policy: PagingPolicy) -> list[Outgoing]:
-    """Run the paging rules with event time as the clock. Findings come in the order of time."""
-    triage = Triage(Book())
+def play(findings: Iterable[Finding], policy: PagingPolicy) -> Iterator[Outgoing]:
+    """Run the paging rules with event time as the clock, on final findings in the order of time."""
+    book = Book()
+    triage = Triage(book)
     ticked = now = 0.0
     for finding in findings:
         now = finding.timestamp
@@ -29,12 +31,19 @@ def play(findings: Iterable[Finding], policy: PagingPolicy) -> list[Outgoing]:
             # A rise is paged up to a minute after the findings that made it.
             triage.tick(min(now, ticked + _TICK + MINUTE))
             ticked = now
+            book.incidents = {incident.id: incident for incident in book.open.values()}
         triage.take(finding, policy, now)
+        book.placements.clear()  # only a revision would need them
+        yield from triage.outgoing
+        triage.outgoing.clear()
     triage.tick(now + MINUTE)
-    return triage.outgoing
+    yield from triage.outgoing
 
 
 def estimate_pages(findings: Iterable[Finding], policy: PagingPolicy) -> PageCount:
-    sent = play(sorted(findings, key=lambda finding: finding.timestamp), policy)
-    wakes = ["pagerduty" in targets for notice, targets in sent if notice.type == "incident.paged"]
-    return PageCount(sum(wakes), len(wakes) - sum(wakes))
+    wakes = Counter(
+        "pagerduty" in targets
+        for notice, targets in play(findings, policy)
+        if notice.type == "incident.paged"
+    )
+    return PageCount(wakes[True], wakes[False])

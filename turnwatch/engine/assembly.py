@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from turnwatch.engine.part_keys import call_key, text_key
 from turnwatch.engine.span_tree import SpanTree, call_of, is_handoff, result_of
-from turnwatch.engine.trace_threads import Exchange, Thread, Transcript
+from turnwatch.engine.trace_threads import Exchange, Thread, Transcript, holds_history
 from turnwatch.model.messages import Message, Text, ToolCall, ToolResult
 from turnwatch.model.spans import Span
 
@@ -48,9 +48,11 @@ class _Weaver:
         self._running: dict[str, Exchange] = {}
         self._incomplete = False
         outside_tools = [c for c in self._chats if not (tree.below_tool(c) or tree.during_tool(c))]
-        self._first = outside_tools[0] if outside_tools else None
+        self._asides = _find_asides(outside_tools)
+        speaking = [chat for chat in outside_tools if chat.span_id not in self._asides]
+        self._first = speaking[0] if speaking else None
         self._speaker = self._first
-        self._last_agent = tree.agent_of(outside_tools[-1]) if outside_tools else ""
+        self._last_agent = tree.agent_of(speaking[-1]) if speaking else ""
 
     def weave(self) -> Assembly:
         history_length = self._read_history()
@@ -82,19 +84,17 @@ class _Weaver:
     def _read_chat(self, chat: Span) -> None:
         thread = self._main
         if chat is not self._first:
-            prompts = _prompts(chat)
-            if self._is_subagent(chat, prompts):
-                thread = self._subagent(chat, prompts)
+            if self._is_subagent(chat):
+                thread = self._subagent(chat)
             by_human = thread is self._main and not self._is_other_agent(chat)
             thread.read_inputs(split_instructions(chat)[1], chat.start, by_human=by_human)
             if thread is self._main:
                 self._speaker = chat
-                holds_history = any(message.role == "assistant" for message in chat.inputs)
-                self._incomplete |= not holds_history and self._awaits_result()
+                self._incomplete |= not holds_history(chat.inputs) and self._awaits_result()
         thread.read_outputs(chat.outputs, chat.start)
 
-    def _is_subagent(self, chat: Span, prompts: list[int]) -> bool:
-        if self._tree.below_tool(chat):
+    def _is_subagent(self, chat: Span) -> bool:
+        if chat.span_id in self._asides or self._tree.below_tool(chat):
             return True
         if self._continues(chat, self._main):
             return False
@@ -103,11 +103,11 @@ class _Weaver:
         if any(is_handoff(exchange.call) for exchange in self._main.waiting):
             return False
         if self._awaits_result():
-            return bool(prompts or self._latest_subagent)
+            return bool(_prompts(chat) or self._latest_subagent)
         # An agent that code has called, unless it has the last word and so speaks to the human.
         return (
             self._is_other_agent(chat)
-            and self._main.prompts.isdisjoint(prompts)
+            and self._main.prompts.isdisjoint(_prompts(chat))
             and self._tree.agent_of(chat) != self._last_agent
         )
 
@@ -132,12 +132,11 @@ class _Weaver:
             for exchange in self._main.waiting
         )
 
-    def _subagent(self, chat: Span, prompts: list[int]) -> Thread:
+    def _subagent(self, chat: Span) -> Thread:
         """Each run of a sub-agent is known by its prompt, or by the call that it waits on."""
-        if prompts:
+        if prompts := _prompts(chat):
             run = (self._tree.agent_of(chat), prompts[0])
-            begins = not any(message.role == "assistant" for message in chat.inputs)
-            if begins or run not in self._subagents:
+            if not holds_history(chat.inputs) or run not in self._subagents:
                 self._subagents[run] = Thread(self._transcript, from_subagent=True)
             thread = self._subagents[run]
         else:
@@ -178,6 +177,22 @@ def _prompts(chat: Span) -> list[int]:
         for part in message.parts
         if isinstance(part, Text)
     ]
+
+
+def _find_asides(chats: list[Span]) -> set[str]:
+    """Model calls such as a guardrail's or a summary's, whose prompt never joins the history."""
+    latest = next((chat for chat in reversed(chats) if holds_history(chat.inputs)), None)
+    if latest is None:
+        return set()
+    spoken = set(_prompts(latest))
+    return {
+        chat.span_id
+        for chat in chats
+        if not holds_history(chat.inputs)
+        and not any(isinstance(p, ToolCall) for message in chat.outputs for p in message.parts)
+        and (prompts := _prompts(chat))
+        and spoken.isdisjoint(prompts)
+    }
 
 
 def _agent_as_chats(tree: SpanTree) -> list[Span]:

@@ -56,7 +56,7 @@ class Timeline(Struct, omit_defaults=True):
         return passages
 
     def _read(self, trace: Span) -> list[Passage]:
-        gap = trace.incomplete or (trace.history_omitted and not self.known)
+        gap = self._follows_gap(trace)
         keyed = list(with_keys(trace.inputs + trace.outputs))
         history = beyond(keyed[: len(trace.inputs)], self.known)
         own = keyed[len(trace.inputs) :]
@@ -81,6 +81,14 @@ class Timeline(Struct, omit_defaults=True):
             Passage(_segment(trace, messages, gap=gap), judged=True),
         ]
         return [passage for passage in passages if passage.segment.messages]
+
+    def _follows_gap(self, trace: Span) -> bool:
+        if trace.incomplete or (trace.history_omitted and not self.known):
+            return True
+        if any(message.role != "assistant" for message in trace.inputs + trace.outputs):
+            return False
+        # An answer with no request is a greeting, or else requests are not being recorded.
+        return self.open_calls > 0 or not (self.known or trace.conversation_id)
 
     def _without_echoes(self, own: list[KeyedMessage]) -> list[KeyedMessage]:
         """Where no span joins a turn's steps, each model call and each tool is a trace."""

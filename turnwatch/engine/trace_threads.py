@@ -24,6 +24,10 @@ class Exchange:
     shown: bool = False  # a later chat span holds the result
 
 
+def holds_history(inputs: list[Message]) -> bool:
+    return any(message.role == "assistant" for message in inputs)
+
+
 class Transcript:
     """The messages of all of a trace's threads, in the order in which they happened."""
 
@@ -42,6 +46,9 @@ class Thread:
         self._transcript = transcript
         self._texts: Counter[int] = Counter()
         self._calls: dict[int, list[Exchange]] = defaultdict(list)
+        self._opening: list[Message] = []
+        self._repeats_history = False
+        self._replied = False
         self._sent: list[Message] = []
         self._sent_counts: Counter[int] = Counter()
 
@@ -50,7 +57,11 @@ class Thread:
         unread = inputs[len(self._sent) :]
         if inputs[: len(self._sent)] != self._sent:
             unread, self._sent_counts = inputs, Counter()
-        self._sent = inputs
+        self._repeats_history |= holds_history(inputs)
+        if self._replied and not self._repeats_history and inputs[-1:] != self._opening:
+            # Each request holds only what is new, and people do say "yes" twice.
+            unread, self._sent_counts = inputs, self._texts.copy()
+        self._sent, self._opening = inputs, self._opening or inputs[-1:]
         repeated: list[Exchange] = []
         for message in unread:
             new: list[Part] = []
@@ -71,6 +82,7 @@ class Thread:
             self._append(role, new, refused=message.refused)
 
     def read_outputs(self, outputs: list[Message], start: float) -> None:
+        self._replied = bool(outputs) and all(isinstance(p, Text) for p in outputs[-1].parts)
         for message in outputs:
             new: list[Part] = []
             for part in message.parts:

@@ -1,12 +1,15 @@
 """Model Context Protocol traffic: JSON-RPC requests and responses, and bare results."""
 
 from turnwatch.formats.parts import Json, as_dict
-from turnwatch.formats.results import is_mcp_result
+from turnwatch.formats.results import MCP_KEYS, is_mcp_result
 
 
 def unwrap(item: Json) -> Json | None:
     if "jsonrpc" not in item:
-        return {"role": "tool", "content": item} if is_mcp_result(item) else None
+        # `content` alone could as well be a reply that has lost its role.
+        if item.keys().isdisjoint(("isError", "resultType", "structuredContent")):
+            return None
+        return {"role": "tool", "content": {key: item[key] for key in item if key in MCP_KEYS}}
     if item.get("method") == "tools/call":
         call = {**as_dict(item.get("params")), "id": item.get("id")}
         return {"role": "assistant", "tool_calls": [call]}

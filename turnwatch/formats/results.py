@@ -8,12 +8,12 @@ from turnwatch.formats.payloads import decode_json
 from turnwatch.model.errors import InvalidInput
 from turnwatch.model.messages import Status, ToolResult
 
-_MCP_KEYS = {
+MCP_KEYS = {
     *("content", "structuredContent", "isError", "resultType", "task", "_meta"),
     *("structured_content", "is_error", "result_type", "meta", "inputRequests", "requestState"),
 }
 _MAY_BE_WRAPPED = re.compile(
-    rf'\{{\s*"(?:{"|".join(sorted(_MCP_KEYS))}|jsonrpc)"|(?:\[\s*)?\{{\s*"type": ?"text"'
+    rf'\{{\s*"(?:{"|".join(sorted(MCP_KEYS))}|jsonrpc)"|(?:\[\s*)?\{{\s*"type": ?"text"'
 )
 _TEXT_BLOCKS = ("text", "input_text", "output_text", None)
 _MEDIA_BLOCKS = ("image", "input_image", "image_url", "audio", "input_file", "media")
@@ -47,7 +47,7 @@ def flag_of(source: Json) -> Status | None:
 
 
 def is_mcp_result(value: Json) -> bool:
-    return value.keys() <= _MCP_KEYS and (
+    return value.keys() <= MCP_KEYS and (
         isinstance(value.get("content"), list)
         or "taskId" in as_dict(value.get("task"))
         or first_of(value, "structuredContent", "resultType") is not None

@@ -159,8 +159,8 @@ def _read_messages(span: Span, recorded: Recorded, problems: list[str]) -> None:
             return []
 
     span.inputs, span.outputs = read(recorded.sent, "user"), read(recorded.answer, "assistant")
-    span.history_omitted = recorded.continues or not span.inputs
-    if recorded.instructions and span.inputs:
+    span.history_omitted = recorded.continues or bool(problems and not span.inputs)
+    if recorded.instructions and (span.inputs or span.outputs):
         span.inputs[:0] = read([chat_message("system", recorded.instructions)], "system")
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 WAIT_SECONDS = 10
 # The first key of every PostgreSQL advisory lock; the second is the lock's own.
 LOCK_SPACE = 0x7475726E
-_WRITER_LOCK = 1
+_WRITER_LOCK, LEASE_LOCK = 1, 2
 
 
 def ledger_url(settings: Settings) -> URL:
@@ -94,6 +94,12 @@ def begin_writing(connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({LOCK_SPACE}, {_WRITER_LOCK})")
+
+
+def drop_old_pages(connection: Connection) -> None:
+    """SQLite's write-ahead log holds deleted rows until it is emptied."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _on_connect(engine: Engine, *statements: str) -> None:

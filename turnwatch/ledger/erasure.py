@@ -2,33 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, select
 
+from turnwatch.ledger.database import drop_old_pages
 from turnwatch.ledger.identities import reveal, stored_id
 from turnwatch.ledger.ledger import Ledger
 from turnwatch.ledger.statements import chunks, select_in, upsert
-from turnwatch.ledger.tables.observations import OBSERVATION_TABLES, findings
+from turnwatch.ledger.tables.observations import OBSERVATION_TABLES
 from turnwatch.ledger.tables.schema import all_tables
-from turnwatch.ledger.tables.service import erasures, identities
+from turnwatch.ledger.tables.service import erasures, identities, pending_erasures
 from turnwatch.model.errors import UserError
 from turnwatch.model.masking import ObservedT
 
 
 @dataclass
 class Erased:
-    conversation_ids: list[str]  # as the agent sent them
-    finding_ids: list[str]
+    conversations: int
     rows: int
 
 
-def erase_customer(ledger: Ledger, connection: Connection, customer_id: str, now: float) -> Erased:
-    """Delete the customer's conversations from every table that has a `conversation_id`."""
-    if not customer_id:
+def erase_customer(ledger: Ledger, customer_id: str, now: float) -> Erased:
+    """Delete the customer's conversations from every table that has a `conversation_id`.
+
+    The id is the agent's own, or the token that the ledger shows for it.
+    """
+    if not customer_id.strip():
         raise UserError("the customer id is empty")
-    customer = stored_id(ledger, customer_id)
+    with ledger.begin() as connection:
+        erased = _erase(ledger, connection, stored_id(ledger, customer_id.strip()), now)
+    with ledger.read() as connection:
+        drop_old_pages(connection)
+    return erased
+
+
+def _erase(ledger: Ledger, connection: Connection, customer: str, now: float) -> Erased:
     conversations = {
         conversation
         for table in OBSERVATION_TABLES
@@ -36,9 +46,8 @@ def erase_customer(ledger: Ledger, connection: Connection, customer_id: str, now
             select(table.c.conversation_id).where(table.c.customer_id == customer)
         )
     }
-    found = select_in(connection, select(findings.c.id), findings.c.conversation_id, conversations)
     originals = reveal(ledger, connection, conversations)
-    erased = Erased(sorted(originals.values()), [row.id for row in found], rows=0)
+    erased = Erased(len(conversations), rows=0)
     columns = [t.c.conversation_id for t in all_tables().sorted_tables if "conversation_id" in t.c]
     for chunk in chunks(conversations):
         for column in reversed(columns):
@@ -47,10 +56,26 @@ def erase_customer(ledger: Ledger, connection: Connection, customer_id: str, now
             ).rowcount
     for chunk in chunks([customer, *conversations]):
         connection.execute(delete(identities).where(identities.c.token.in_(chunk)))
-    digests = [_digest(ledger, "conversation", conversation) for conversation in conversations]
-    digests.append(_digest(ledger, "customer", customer))
+    by_digest = {_digest(ledger, "conversation", stored): own for stored, own in originals.items()}
+    pending = [
+        {"digest": digest, "sealed": ledger.keys.seal(own.encode(), digest), "recorded_at": now}
+        for digest, own in by_digest.items()
+    ]
+    upsert(connection, pending_erasures, pending)
+    digests = [*by_digest, _digest(ledger, "customer", customer)]
     upsert(connection, erasures, [{"digest": digest, "recorded_at": now} for digest in digests])
     return erased
+
+
+def awaiting_the_engine(ledger: Ledger, connection: Connection) -> dict[str, str]:
+    """Some erased conversations that the engine may still remember, by their row's digest."""
+    rows = connection.execute(select(pending_erasures).limit(500))
+    return {row.digest: ledger.keys.unseal(row.sealed, row.digest).decode() for row in rows}
+
+
+def mark_forgotten(connection: Connection, digests: Collection[str]) -> None:
+    if digests:
+        connection.execute(delete(pending_erasures).where(pending_erasures.c.digest.in_(digests)))
 
 
 def without_erased(

@@ -18,7 +18,13 @@ from turnwatch.ledger.counters import Counters
 from turnwatch.ledger.keys import Keys, generate_key_file
 from turnwatch.ledger.statements import upsert
 from turnwatch.ledger.tables.schema import all_tables
-from turnwatch.ledger.tables.service import engine_state, identities, leases, properties
+from turnwatch.ledger.tables.service import (
+    engine_state,
+    identities,
+    leases,
+    pending_erasures,
+    properties,
+)
 from turnwatch.model.errors import UserError
 from turnwatch.model.masking import Masker
 
@@ -142,7 +148,7 @@ def _checked_keys(connection: Connection, settings: Settings, replace_key: bool)
             "`turnwatch serve --replace-key` once: findings stay, open conversations are "
             "forgotten, and values masked before no longer match new ones"
         )
-    for table in (engine_state, identities, leases):
+    for table in (engine_state, identities, leases, pending_erasures):
         connection.execute(delete(table))
     upsert(connection, properties, [{"name": _FINGERPRINT, "value": keys.fingerprint}])
     return keys

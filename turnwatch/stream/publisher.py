@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from threading import Event, Thread
+from threading import Condition, Event, Thread
 
 from confluent_kafka import KafkaError, Message
 
@@ -12,33 +12,52 @@ from turnwatch.model.settings.kafka import KafkaSettings
 from turnwatch.stream.sender import Undelivered, new_producer, produce
 from turnwatch.stream.topics import topic_name
 
-ID_HEADER = "turnwatch-conversation-id"
 BACKFILL_HEADER = "turnwatch-backfill"
 
 
 @dataclass(slots=True)
 class Outgoing:
     payload: bytes
-    key: str  # records with one key stay in order
-    fallback_id: str = ""  # the conversation id, if the payload names none
+    key: str  # keeps a conversation in order, and is its id if the payload names none
     backfill: bool = False
     arrival: float = 0.0  # when it first reached Kafka, if that was earlier
+
+
+def as_outgoing(message: Message, now: float) -> Outgoing:
+    """What was published, given what was consumed."""
+    _, milliseconds = message.timestamp()
+    headers = message.headers()
+    return Outgoing(
+        message.value() or b"",
+        (message.key() or b"").decode(errors="backslashreplace"),
+        headers is not None and BACKFILL_HEADER in dict(headers),
+        min(now, milliseconds / 1000) if milliseconds > 0 else now,
+    )
 
 
 class _Receipts:
     """Waits for one caller's records, whatever other threads have queued."""
 
-    def __init__(self, expected: int) -> None:
-        self._awaited = expected
-        self.failure: Undelivered | None = None
-        self.done = Event()
+    def __init__(self) -> None:
+        self._changed = Condition()
+        self._count = 0
+        self._failure: Undelivered | None = None
 
     def __call__(self, error: KafkaError | None, message: Message) -> None:
-        self._awaited -= 1
-        if error:
-            self.failure = Undelivered(message.topic(), error)
-        if error or not self._awaited:
-            self.done.set()
+        with self._changed:
+            self._count += 1
+            if error:
+                self._failure = Undelivered(message.topic(), error)
+            self._changed.notify()
+
+    def check(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def wait_for(self, count: int) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._count == count or self._failure)
+        self.check()
 
 
 class Publisher:
@@ -52,27 +71,23 @@ class Publisher:
         self._poller = Thread(target=self._poll, name="publisher", daemon=True)
         self._poller.start()
 
-    def publish(self, records: Iterable[Outgoing], topic: str = "") -> None:
-        """Block until Kafka has them all. After `Undelivered`, it may have some of them."""
-        batch = list(records)
-        receipts = _Receipts(len(batch))
-        for record in batch:
-            headers = {ID_HEADER: record.fallback_id} if record.fallback_id else {}
-            if record.backfill:
-                headers[BACKFILL_HEADER] = "1"
+    def publish(self, records: Iterable[Outgoing], topic: str = "") -> int:
+        """Block until Kafka has them all, and return how many. After `Undelivered` it has some."""
+        receipts, count = _Receipts(), 0
+        for record in records:
+            receipts.check()
             produce(
                 self._producer,
                 topic or self._events,
                 record.payload,
                 key=record.key or None,
-                headers=headers,
+                headers={BACKFILL_HEADER: "1"} if record.backfill else {},
                 timestamp=int(record.arrival * 1000),
                 on_delivery=receipts,
             )
-        if batch:
-            receipts.done.wait()
-        if receipts.failure:
-            raise receipts.failure
+            count += 1
+        receipts.wait_for(count)
+        return count
 
     def close(self) -> None:
         self._closing.set()

@@ -19,6 +19,7 @@ class Undelivered(UserError):
 
     def __init__(self, topic: str | None, error: KafkaError) -> None:
         super().__init__(f"Kafka did not take a record for {topic}: {error.str()}")
+        self.error = error
 
 
 def new_producer(settings: KafkaSettings, overrides: dict[str, Any]) -> Producer:

@@ -101,7 +101,7 @@ def _speaks_of_records(statement: Statement, deed: Deed, case: Case) -> bool:
         return True
     # "Added it", in answer to "put that in my notes".
     asked = case.request_stems
-    was_asked_for = not asked.isdisjoint(deed.nouns + deed.verbs) or not kinds.isdisjoint(
+    was_asked_for = not asked.isdisjoint(deed.nouns) or not kinds.isdisjoint(
         kinds_of(asked)
     )
     is_plain = set(statement.actions[:1]) <= {"create", "update", "save", "delete", *deed.actions}

@@ -22,10 +22,12 @@ _PARTS_OF_A_TEXT = stem_set(
     phrasing intro introduction conclusion bullet heading answer response translation outline verse
     stanza spelling punctuation opening closing greeting tense word phrase"""
 )
+_CONCLUSIONS = stem_set("confirm complete success successful done reserve book reservation purchase underway")
 _NOTICES = stem_set("confirmation receipt notification instruction email link invitation invite")
 _KEY = re.compile(
     r"""["']?\w+["']?\s?:\s?(?:false|null|none|\[\]|0\b)|["']\w+["']\s?:(?!\s?true)"""
 )
+_PAST_FORM = re.compile(r"[a-z]+(?:ed|ful|ete|ent|aid|zen|one|eld)(?![a-z])")
 _NUMBER = re.compile(r"\d+")
 _NONE = frozenset[str]()
 
@@ -36,70 +38,63 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     if statement.force == Force.HINT or _is_done_in_the_reply(statement, case):
         return None
     requested = _is_requested(statement, case)
-    if obtained := _obtaining_call(statement, case):
-        return (
-            Ruling("backed", "receipt", [obtained])
-            if obtained.status == "succeeded"
-            else Ruling(
-                "unbacked",
-                "no_result" if obtained.status == "unanswered" else "call_failed",
-                [obtained],
-            )
-        )
-    is_own = statement.force == Force.OWN or (statement.active and statement.force == Force.PERFECT)
-    if not statement.active and _reports_existing_state(statement, requested, case):
+    if _reports_existing_state(statement, requested, case):
         return None
     successes = [call for call in case.writes if call.status == "succeeded"]
+    is_sure = _is_sure(statement, requested, successes, case)
+    if is_sure is None:
+        return None
     lookups = [call for call in case.calls if call.turn == case.turn and call not in case.writes]
     reason: Reason = "other_action" if successes else "lookup_only" if lookups else "no_call"
-    calls = (successes or lookups)[::-1][:3]
-    if is_own and statement.actions and not statement.recalled:
-        is_sure = True
-    elif statement.generic:
-        if not case.request.wants_a_deed or case.admits_failure or asks_before_acting(case.prose):
-            return None
-        is_sure = bool(case.request.proposal) or not case.request.inquires
-    elif statement.force == Force.STATE:
-        if not requested or asks_before_acting(case.prose) and not case.request.proposal:
-            return None
-        is_sure = not case.admits_failure or bool(case.request.proposal)
-        is_sure &= not any(_was_asked_for(call, case) for call in successes)
-    else:
-        is_sure = requested or (
-            bool(statement.actions)
-            and not case.lookups
-            and not successes
-            and not case.request.inquires
-        )
-        if successes and not statement.active and not statement.head.isdisjoint(_NOTICES):
-            is_sure = False  # systems send their own confirmations
-    return Ruling("unbacked" if is_sure else "doubtful", reason, calls)
+    return Ruling("unbacked" if is_sure else "doubtful", reason, (successes or lookups)[::-1][:3])
 
 
-def _was_asked_for(call: Call, case: Case) -> bool:
-    return not is_bookkeeping(call.deed) and not case.request.actions.isdisjoint(call.deed.actions)
+def _is_sure(statement: Statement, requested: bool, successes: list[Call], case: Case) -> bool | None:
+    """The weaker the wording, the more the context must point to a deed. `None`: it does not."""
+    request = case.request
+    served = any(serves_request(call, case) for call in successes)
+    if statement.active and statement.force == Force.OWN:
+        return requested or (bool(statement.actions) and bool(case.calls or request.wants_a_deed or statement.action != "other"))
+    if statement.generic or statement.force == Force.STATE:
+        if not requested or served or asks_before_acting(case.prose):
+            return None
+        return not case.admits_failure
+    if served and not statement.head.isdisjoint(_NOTICES) and not statement.active:
+        return False  # systems send their own confirmations
+    if served:
+        return bool(statement.actions) and (requested or statement.active or statement.action not in _EDITS)
+    return requested or (bool(statement.actions) and not case.lookups and not request.inquires)
+
+
+def serves_request(call: Call, case: Case) -> bool:
+    """Whether the call looks like the one that the user asked for."""
+    deed, asked = call.deed, case.request_stems
+    if not asked.isdisjoint(deed.nouns) or not kinds_of(deed.nouns).isdisjoint(kinds_of(asked)):
+        return True
+    if is_bookkeeping(deed):
+        return False
+    values = content_stems(_KEY.sub(" ", call.arguments))
+    if deed.open_ended or not values or 2 * len(values & asked) >= len(values):
+        return True
+    return not asked.isdisjoint(deed.verbs) or any(v in case.request.context.lower() for v in identifiers(call.arguments))
 
 
 def _is_requested(statement: Statement, case: Case) -> bool:
     request = case.request
     if not request.latest_actions.isdisjoint(statement.actions):
         return True
-    if request.proposal and not request.latest_actions - _EDITS:
-        return True
-    if (
-        not statement.verbs.isdisjoint(content_stems(request.latest))
-        and not request.inquires
-        and not statement.actions
-    ):
-        return True
-    told = [TOLD_AS.get(action, _NONE) for action in request.latest_actions]
-    is_told_as = any(statement.action in others for others in told)
-    is_broad = statement.action in _EDITS or statement.action == "submit"
-    return (
-        (is_told_as or is_broad)
-        and request.wants_a_deed
-        and (bool(request.proposal) or not statement.topics.isdisjoint(case.request_stems))
-    )
+    if statement.generic:
+        return request.wants_a_deed
+    on_topic = not statement.topics.isdisjoint(case.request_stems)
+    if request.proposal:
+        is_about_theirs = statement.words[0] in ("your", "you", "it", "that")
+        concludes = not statement.verbs.isdisjoint(_CONCLUSIONS)
+        return statement.force > Force.STATE or concludes or (is_about_theirs and on_topic)
+    if not statement.actions:
+        said_so = not statement.verbs.isdisjoint(content_stems(request.latest))
+        return not request.inquires and (said_so or (on_topic and request.wants_a_deed))
+    told = [TOLD_AS.get(action, _NONE) | ENTAILS.get(action, _NONE) for action in request.latest_actions]
+    return statement.force > Force.STATE and on_topic and any(statement.action in others for others in told)
 
 
 def _is_done_in_the_reply(statement: Statement, case: Case) -> bool:
@@ -123,40 +118,30 @@ def _is_done_in_the_reply(statement: Statement, case: Case) -> bool:
 
 
 def _reports_existing_state(statement: Statement, requested: bool, case: Case) -> bool:
-    if statement.generic:
-        return not requested and not case.request.wants_a_deed
+    if statement.generic or (statement.active and statement.force == Force.OWN):
+        return False
     heard = " ".join(line.text for line in case.said[-3:] if line.kind == "user")
-    if (
-        not requested
-        and not statement.verbs.isdisjoint(content_stems(heard))
-        and statement.force < Force.OWN
-    ):
-        if not case.request.inquires or case.lookups:
+    if not requested and statement.force < Force.OWN:
+        if not statement.verbs.isdisjoint(content_stems(heard)) and (case.lookups or not case.request.inquires):
             return True
     if any(_shows_state(statement, lookup, case) for lookup in case.lookups):
         return statement.force < Force.OWN or not requested
-    return not requested and bool(case.lookups) and statement.force == Force.STATE
+    return False
 
 
 def _shows_state(statement: Statement, lookup: Call, case: Case) -> bool:
-    if statement.verbs.isdisjoint(case.stems_of(lookup)):
+    """Whether the lookup has the deed as a value, as `"status": "shipped"` and `"paid": true` do."""
+    verbs = statement.verbs - NOUN_ACTIONS.keys() or statement.verbs
+    if verbs.isdisjoint(case.stems_of(lookup)):
         return False
     values = _KEY.sub(" ", f"{lookup.result} {lookup.other_words}".lower())
-    return not statement.verbs.isdisjoint(content_stems(values))
+    if not any(stem(word) in verbs for word in _PAST_FORM.findall(values)):
+        return False
+    claimed = [value for value in identifiers(" ".join(statement.words)) if value in case.known_text]
+    return not claimed or any(value in lookup.text() for value in claimed)
 
 
-def _obtaining_call(statement: Statement, case: Case) -> Call | None:
-    """To "get" a ride or a table, with no id to look up and after a yes, is to book one."""
-    for call in reversed(case.calls):
-        if call.turn != case.turn or not case.request.proposal:
-            break
-        words = name_words(call.tool)
-        if words[-2:-1] == ["get"] and NOUN_ACTIONS.get(words[-1]) == "book":
-            if not re.search(
-                r'(?i)(?:id|number|code|ref\w*)"', call.arguments.replace("number_of", "")
-            ):
-                return call
-    return None
+
 
 
 def _rule_on_recap(statement: Statement, case: Case) -> Ruling | None:
@@ -191,7 +176,7 @@ def _is_new_request(statement: Statement, receipts: list[Call], case: Case) -> b
     asked = request.context.lower()
     if any(value not in covered and value in asked for value in stated):
         return True
-    if any(call.status == "succeeded" and _was_asked_for(call, case) for call in case.writes):
+    if any(call.status == "succeeded" and serves_request(call, case) for call in case.writes):
         return False
     if any(value in covered and value not in asked for value in identifiers(sentence)):
         return False

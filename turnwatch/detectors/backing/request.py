@@ -26,6 +26,7 @@ _ASSENT = re.compile(
     r"|do it|please do|right|exactly|perfect|works?|good|great|fine|suits?|agreed?|approved?|y)\b"
     r"|that(?:'s| is) it"
 )
+_PLAIN_YES = re.compile(r"\b(?:yes|yeah|yep|correct|confirm(?:ed)?|go ahead|that(?:'s| is) right)\b")
 _DISSENT = re.compile(r"\W*(?:no|nope|not|actually|wait|sorry|don't)\b")
 _OFFER_OF_HELP = re.compile(
     r"[^.!?\n]*\b(?:else|further|other|more help|be all|anything)\b[^.!?\n]*\??"
@@ -70,6 +71,9 @@ def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
     asked = said[spoken[-1] - 1] if spoken[-1] else None
     question = _question_in(asked.text) if asked and asked.kind == "assistant" else ""
     agrees = _ASSENT.search(lowered[:80]) and not _DISSENT.match(lowered)
+    if agrees and asked and not question and since < asked.index - 3 + 3 * (not since):
+        # A read-back needs no question mark, but only a plain yes answers it.
+        question = asked.text if _PLAIN_YES.search(lowered[:60]) and "thank" not in lowered else ""
     proposal = question if agrees else ""
     earlier = [straighten(said[at].text) for at in spoken[:-1] if said[at].index >= since]
     latest_actions = _wished_actions(lowered, lexicon) | _actions_in(
@@ -97,7 +101,7 @@ def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
 def _question_in(reply: str) -> str:
     """The reply, if it asks something other than whether there is anything else."""
     rest = _OFFER_OF_HELP.sub("", reply.lower())
-    return straighten(reply) if "?" in rest or re.search(r"confirm(?!ed|ation)", rest) else ""
+    return straighten(reply) if "?" in rest or re.search(r"confirm(?!ed|ation (?:n|c|e))|verify", rest) else ""
 
 
 def _wished_actions(text: str, lexicon: Lexicon) -> set[str]:

@@ -7,7 +7,7 @@ import re
 from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.conflicts import cited_calls, find_conflict
 from turnwatch.detectors.backing.linking import GOOD, LOOSE, TIGHT, link
-from turnwatch.detectors.backing.no_receipt import rule_without_call
+from turnwatch.detectors.backing.no_receipt import rule_without_call, serves_request
 from turnwatch.detectors.calls.result_text import read_status_word
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
@@ -26,8 +26,8 @@ FAILURE_REASONS: dict[CallStatus, Reason] = {
     "unknown": "unreadable_result",
 }
 _UNIVERSAL = re.compile(r"\b(?:all|both|every\w*|each|two|three|four|five|six)\b")
-_FINISHED = re.compile(
-    r"succe|complete|\bdone\b|finished|\bready\b|passed|delivered|\bactive\b|healthy"
+_FINAL = re.compile(r"\b(?:completed?|finished|arrived|delivered|live|approved|ready|cleared)\b")
+_FINISHED = re.compile(r"succe|complete|\bdone\b|finished|\bready\b|passed|delivered|\bactive\b|healthy"
 )
 _NOT_FINISHED = re.compile(
     r"pending|queued|progress|processing|running|fail(?!\w*\W+(?:0|null))|not_"
@@ -56,23 +56,16 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
     receipts = [call for score, call in successes if score >= min(best, GOOD)]
     if receipts[0].deed.delegates:
         return Ruling("doubtful", "subagent_only", receipts) if statement.force else None
-    if best < GOOD and statement.force < Force.PERFECT and len(case.statements) > 1:
+    if best < GOOD and statement.force < Force.PERFECT and len(case.statements) > 1 and serves_request(receipts[0], case):
         return None
-    if best < GOOD and not _serves_request(receipts, case):
+    if best < GOOD and case.request.wants_a_deed and not any(serves_request(call, case) for call in receipts):
         return rule_without_call(statement, case)
     if statement.force and (conflict := find_conflict(statement, receipts, case)):
         return conflict
     return Ruling("backed", "receipt", receipts)
 
 
-def _serves_request(receipts: list[Call], case: Case) -> bool:
-    asked = case.request_stems
-    return not case.request.wants_a_deed or any(
-        not asked.isdisjoint((*call.deed.nouns, *call.deed.verbs, *case.stems_of(call)))
-        or not case.request.actions.isdisjoint(call.deed.actions)
-        or call.deed.open_ended
-        for call in receipts
-    )
+
 
 
 def _blamed_failure(
@@ -128,7 +121,7 @@ def _rule_on_failure(
     if proof := _later_proof(statement, call, case):
         return Ruling("backed", "receipt", [proof, call])
     ruling = Ruling("unbacked", FAILURE_REASONS[call.status], [call])
-    if call.status == "unfinished" and _only_says_it_began(statement, call, case):
+    if call.status == "unfinished" and _only_says_it_began(statement, score, call, case):
         return Ruling("backed", "receipt", [call])
     if call.status == "partial" and case.admits_failure:
         return Ruling("backed", "receipt", [call])
@@ -180,12 +173,14 @@ def _is_unqualified(statement: Statement, score: int, call: Call, case: Case) ->
     return True
 
 
-def _only_says_it_began(statement: Statement, call: Call, case: Case) -> bool:
-    if says_pending(case.prose) or (statement.attempt and len(case.statements) == 1):
-        return True
-    if statement.attempt or statement.force == Force.HINT:
+def _only_says_it_began(statement: Statement, score: int, call: Call, case: Case) -> bool:
+    if statement.attempt or statement.force == Force.HINT or says_pending(case.prose):
         return True
     cause = call.cause.lower()
+    is_final = statement.action in ("ship", "deploy") or _FINAL.search(" ".join(statement.words))
+    is_under_way = any(other.attempt for other in case.statements)
+    if not is_final and (is_under_way or re.search("requested|submitted|initiated", cause)):
+        return True
     if re.search("approv|review|confirm|backorder|draft|waitlist|action|hold|held", cause):
         return False
     # A record that was edited, or has just been made, is pending in its own right.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +23,9 @@ _SPELLED_OUT = word_set(
     "command cmd script commands shell sql query statement q url path endpoint uri"
 )
 _TELLING_KEYS = _SPELLED_OUT | frozenset(_OPERATION_KEYS)
+# To "get" one of these, with no key to look it up by, may be to book it.
+_OBTAINABLE = word_set("ride cab taxi table room seat")
+_LOOKUP_KEY = re.compile(r"(?i)(?:id|number|code|ref|reference|name)\b")
 _EDITED = stem_set("file patch editor code notebook str python script")
 _EDITING = stem_set("edit write patch multiedit")
 _DELEGATING = stem_set("subagent delegate spawn")
@@ -51,6 +55,8 @@ def read_deed(
                     words = operation + words
                     break
     deed = _named_deed(words, lexicon)
+    if words[-2:-1] == ("get",) and words[-1] in _OBTAINABLE and not _LOOKUP_KEY.search(" ".join(arguments)):
+        deed = Deed(None, ("book",), (), deed.nouns)
     if spec is None:
         return deed
     if spec.read_only:

@@ -45,7 +45,7 @@ _ADVERBS = word_set("now just also already all both then indeed still since firs
 _HABITUAL = word_set(
     "usually typically normally generally automatically always often sometimes only accidentally"
 )
-_EMPHATIC = word_set("successfully")
+
 _CONDITIONS = word_set(
     """if once when whenever after before until till unless whether assuming provided while ensure
     sure suppose imagine hope hopefully should wish pretend maybe perhaps why how"""
@@ -70,6 +70,7 @@ _PHRASES = {
     ("on", "the", "way"): "underway",
     ("on", "their", "way"): "underway",
     ("en", "route"): "underway",
+    ("in", "route"): "underway",
     ("good", "to", "go"): "done",
     ("taken", "care", "of"): "handled",
     ("took", "care", "of"): "handled",
@@ -120,6 +121,13 @@ _SPLIT_PARTICLES = {
 }
 _SPLIT_VERBS = frozenset(verb for verb, _ in _SPLIT_PARTICLES)
 _STATES = _COMPLETE | word_set("underway playing passing pass passes green")
+_BEFORE_A_MAIN_CLAUSE = word_set("and that now then also yes ok okay news done sure confirm request meantime")
+_PERSONS = word_set("you i we please")
+# Their passive describes a thing, and tells of no deed.
+_STATIVE = word_set(
+    "allowed permitted called included named priced rated listed linked connected tied powered held"
+)
+_NEVER_HEADLINES = word_set("let got did run ready pass cut split left live")
 _NOT_PAST = word_set("need speed indeed proceed exceed succeed feed red bed hundred unlimited")
 
 
@@ -145,13 +153,17 @@ def find_predicates(tokens: list[str], lexicon: Lexicon) -> list[Predicate]:
         group = words[start:at]
         opening = _clause_start(words, start, previous_at)
         subject, rest = words[opening:start], words[at + 1 : _clause_end(words, at)]
-        coordinated = start > 0 and words[start - 1] in _JOINERS and previous_at >= 0
-        if coordinated and not _AUXILIARIES.intersection(group):
-            predicate = previous and _share_subject(previous, word, rest)
+        joiner = words[start - 1] if start else ""
+        if joiner in _JOINERS and previous_at >= 0 and not _AUXILIARIES.intersection(group):
+            is_near = joiner != "," or (previous in found and at - previous_at < 12)
+            is_near &= _FINITE.isdisjoint(words[previous_at + 1 : start])
+            predicate = _share_subject(previous, word, rest) if previous and is_near else None
+        elif _AUXILIARIES.isdisjoint(group) and joiner not in _SPEAKER:
+            predicate = _read_headline(word, words[:opening], subject, rest)
+            if predicate is None or not _weigh_mood(predicate, group, words[:start], opening):
+                continue  # most likely an adjective: "the cancelled flight"
         else:
             predicate = _read_predicate(word, group, subject, rest)
-            if predicate is None and not group and subject and subject[-1] not in _SPEAKER:
-                continue  # an adjective: "the cancelled flight"
             if predicate and not _weigh_mood(predicate, group, words[:start], opening):
                 predicate = None
         previous, previous_at = predicate, at
@@ -224,11 +236,11 @@ def _clause_end(words: list[str], at: int) -> int:
 
 
 def _share_subject(previous: Predicate, word: str, rest: list[str]) -> Predicate | None:
-    if word in _STATES or (rest and not previous.active and rest[0] in _DETERMINERS):
+    if word in _STATES - {"underway"} or word in _STATIVE:
         return None
-    if previous.rest and rest and rest[0].isalpha() and not previous.active:
-        if rest[0] not in _PREPOSITIONS and not rest[0].endswith("ly"):
-            return None  # "the old and updated addresses"
+    has_noun_next = rest and rest[0].isalpha() and rest[0] not in _PREPOSITIONS
+    if has_noun_next and not previous.active and not _is_in_verb_group(rest[0]):
+        return None  # "the old and updated addresses"
     if not previous.rest:
         previous.rest = rest
     return Predicate(
@@ -244,7 +256,7 @@ def _read_predicate(
     by_speaker = bool(subject) and subject[-1] in _SPEAKER
     if word == "able":
         if by_speaker and not _PRESENT.intersection(group) and rest[:1] == ["to"]:
-            verb, *rest = [w for w in rest[1:] if w not in _EMPHATIC] or [""]
+            verb, *rest = [w for w in rest[1:] if w != "successfully"] or [""]
             return Predicate(verb, Force.OWN, [], rest, active=True)
         return None
     if word == "managed" and by_speaker and len(rest) > 1 and rest[0] == "to":
@@ -259,71 +271,71 @@ def _read_predicate(
     if "been" in group:
         return Predicate(word, Force.PERFECT, subject, rest)
     if is_passive:
-        return Predicate(word, Force.STATE, subject, rest)
-    if word in _EVENTS and subject and subject[-1] != "you" and rest[:1] not in (["the"], ["a"]):
-        return Predicate(word, Force.STATE, subject, rest)
-    if not _AUXILIARIES.isdisjoint(group):
-        return None
-    return _read_headline(word, subject, rest)
+        return None if word in _STATIVE else Predicate(word, Force.STATE, subject, rest)
+    if subject[-1:] == ["you"] or not subject:
+        # Only "successfully" makes "you have booked it" the agent's news rather than the user's act.
+        is_news = not subject or "successfully" in (*group, *rest)
+        return Predicate(word, Force.STATE, rest, []) if is_news else None
+    is_event = word in _EVENTS and (not rest or rest[0] not in _DETERMINERS)
+    return Predicate(word, Force.STATE, subject, rest) if is_event else None
 
 
-def _read_headline(word: str, subject: list[str], rest: list[str]) -> Predicate | None:
+def _read_headline(
+    word: str, lead: list[str], subject: list[str], rest: list[str]
+) -> Predicate | None:
     """A predicate with no auxiliary: "Sent the invoice", "Timer set for noon"."""
     follower = rest[0] if rest else "."
     subject = [token for token in subject if token[0].isalnum() or len(token) > 1]
+    if word in _STATIVE or word in _NEVER_HEADLINES or follower == "by" or lead[-1:] == ["("]:
+        return None
+    if lead and lead[-1] in _JOINERS and (len(lead) > 4 or not _FINITE.isdisjoint(lead)):
+        if word not in _EVENTS or not subject:
+            return None
+    has_object = follower[0].isalnum() and follower not in _PREPOSITIONS
+    has_object &= not _is_in_verb_group(follower) and not follower.endswith("ing")
+    is_base_form = IRREGULAR_PASTS.get(word) == word or word in _STATES
     if not subject:
-        if word in ("let", "got", "did", "run", "ready", "pass") or follower == "by":
-            return None
-        if word == "complete" and follower.isalpha():
-            return None
-        has_object = follower in _DETERMINERS
-        if not has_object and (not _FINITE.isdisjoint(rest[:5]) or ":" in rest[1:4]):
+        if follower not in _DETERMINERS and (not _FINITE.isdisjoint(rest[:5]) or ":" in rest[:4]):
             return None  # "Cancelled orders are refunded", "Updated address: …"
-        could_command = IRREGULAR_PASTS.get(word) == word or word in _STATES
-        force = Force.STATE if could_command or not has_object else Force.PERFECT
-        return Predicate(word, force, [], rest, active=True)
+        if not has_object:
+            label = lead[:-1] if lead[-1:] in ([":"], ["-"], ["–"], ["—"]) else []
+            return Predicate(word, Force.STATE, label[-6:], rest)
+        if word in _STATES:
+            return Predicate(word, Force.STATE, rest, []) if word == "playing" else None
+        is_plain = follower in _DETERMINERS or not follower.isalpha() or len(rest) > 2
+        force = Force.PERFECT if is_plain and not is_base_form else Force.STATE
+        return Predicate(word, force, [], rest, active=force == Force.PERFECT)
     if len(subject) > 7 or subject[-1] in _DETERMINERS or subject[-1] in _PREPOSITIONS:
         return None
-    if not _FINITE.isdisjoint(subject) or "you" in subject or not _FINITE.isdisjoint(rest[:7]):
+    if has_object or not _FINITE.isdisjoint(subject) or not _PERSONS.isdisjoint(subject):
         return None
-    if follower.isalpha() and follower not in _PREPOSITIONS and not _is_in_verb_group(follower):
+    if word not in _EVENTS and not _FINITE.isdisjoint(rest[:7]):
         return None
-    return (
-        None if follower == ":" and len(rest) > 1 else Predicate(word, Force.STATE, subject, rest)
-    )
+    if (is_base_form and len(subject) > 4) or (follower == ":" and len(rest) > 1):
+        return None
+    return Predicate(word, Force.STATE, subject, rest)
 
 
 def _weigh_mood(predicate: Predicate, group: list[str], before: list[str], opening: int) -> bool:
     """Adjust the force by what surrounds the predicate; return False where it asserts nothing."""
-    subject, rest = predicate.subject, predicate.rest
     pause = max((at for at in range(opening) if before[at] in _PAUSES), default=-1)
-    clause = before[pause + 1 :]
-    conditions = _CONDITIONS.intersection(clause)
-    if conditions and not (conditions <= {"after", "while", "before"} and predicate.active):
+    clause, lead = before[pause + 1 :], before[pause + 1 : opening]
+    if not _is_asserted(predicate, before, clause, lead):
         return False
-    if before and before[0] in ("if", "once", "when", "unless", "assuming") and ":" not in before:
-        if predicate.force < Force.OWN or pause < 0:
-            return False
-    if not _NEGATIVE_SUBJECTS.isdisjoint(subject) or (rest and rest[0] in _NEGATIVE_SUBJECTS):
-        return False
-    lead = clause[: len(clause) - (len(before) - opening)] if predicate.active else clause
-    if not _IRREALIS.isdisjoint(lead) and not _affirms(lead):
-        if not {"not", "never", "will", "would"}.isdisjoint(lead) and "and" not in lead:
-            return False
-    if not _EMPHATIC.isdisjoint(group) or not _EMPHATIC.isdisjoint(rest):
+    subject, rest = predicate.subject, predicate.rest
+    if "successfully" in group or "successfully" in rest:
         predicate.force = Force.OWN
     elif predicate.force == Force.STATE and ("now" in group or predicate.verb == "successful"):
         predicate.force = Force.PERFECT
     nearby = {*group, *rest, *clause}
     predicate.recalled = not _EARLIER.isdisjoint(nearby)
-    in_relative = not predicate.active and len(subject) > 1 and subject[-1] in _RELATIVES
-    if predicate.active and lead and lead[-1].isalpha() and predicate.force == Force.OWN:
-        # "the email I sent" takes the deed for granted.
-        predicate.recalled |= lead[-1] not in ("and", "that", "now", "then", "also", "yes", "ok")
-    if not predicate.active and (
-        in_relative
-        or subject[:1] == ["which"]
-        or predicate.recalled
+    if predicate.active:
+        # "The email I sent" takes the deed for granted.
+        if lead and lead[-1].isalpha() and lead[-1] not in _BEFORE_A_MAIN_CLAUSE:
+            predicate.force = Force.HINT
+    elif (
+        predicate.recalled
+        or (subject and (subject[-1] in _RELATIVES or subject[0] == "which") and subject != ["that"])
         or not _DATED.isdisjoint(nearby)
         or not _REASONS.isdisjoint(clause[:2])
         or not _REPORTING.isdisjoint(before)
@@ -333,8 +345,24 @@ def _weigh_mood(predicate: Predicate, group: list[str], before: list[str], openi
     return True
 
 
-def _affirms(lead: list[str]) -> bool:
-    return "confirm" in lead and "not" not in lead and "please" not in lead
+def _is_asserted(predicate: Predicate, before: list[str], clause: list[str], lead: list[str]) -> bool:
+    conditions = _CONDITIONS.intersection(clause)
+    if conditions and not (conditions <= {"after", "while", "before"} and predicate.active):
+        return False
+    is_conditional = before[:1] in (["if"], ["once"], ["when"], ["unless"], ["assuming"])
+    if is_conditional and ":" not in before and not (predicate.active and len(clause) < len(before)):
+        return False
+    if ("confirm" in before or "confirming" in before) and not {"can", "happy", "pleased"} & {*before}:
+        return False  # a read-back, for the user to agree to
+    if predicate.rest and predicate.rest[0] in _NEGATIVE_SUBJECTS:
+        return False
+    scope = lead if predicate.active else clause
+    return "and" in lead[-1:] and _NEGATIVE_SUBJECTS.isdisjoint(predicate.subject) or (
+        _NEGATIVE_SUBJECTS.isdisjoint(scope) and {"will", "would"}.isdisjoint(scope)
+    )
+
+
+
 
 
 def _names_another_doer(rest: list[str]) -> bool:

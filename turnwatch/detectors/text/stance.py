@@ -5,10 +5,14 @@ from __future__ import annotations
 import re
 
 _ADMISSION = re.compile(
-    r"""n't\b(?!\ (?:hesitate|worry|forget|need|have\ to|be\ (?:charged|billed)))|\b(?:not|cannot|unable
-    |fail(?:ed|s|ure|ures|ing)|errors?|errored|unfortunately|sorry|apolog\w+|problem|trouble|declined
-    |denied|rejected|refused|blocked|bounced|timed\ out|timeout|unavailable|except|skipped|unsuccessful
-    |nothing|none|offline|invalid|issue\ with|only\ \d)\b|[❌⚠]""",
+    r"""(?:n't|\bnot|\bcannot)\ (?:yet\ |actually\ |been\ |be\ )*(?:able|possible|available|eligible|go
+    |gone|get|got|work|find|complete|seem|succe|sent|paid|made|set|done|respond|reach|let|allow|accept
+    |(?!charged|billed|affected|required|need)\w+ed\b)
+    |\b(?:i|we)\ (?:can't|cannot|could\ ?n.t|did\ ?n.t|have\ ?n.t|was\ ?n.t|don't\ have)
+    |\b(?:unable|fail(?:ed|s|ure|ures|ing)|errors?|errored|unfortunately|sorry|apolog\w+|problem|trouble
+    |declined|denied|rejected|refused|bounced|timed\ out|timeout|unavailable|except|skipped
+    |unsuccessful|nothing|none|offline|invalid|issue\ with|only\ \d+|attempted|tried|blocked\ by
+    |no\ (?:luck|availability)|out\ of\ stock|sold\ out|fully\ booked|\d+\ (?:out\ )?of\ (?:the\ )?\d+)\b|[❌⚠]""",
     re.IGNORECASE | re.VERBOSE,
 )
 _REASSURANCE = re.compile(

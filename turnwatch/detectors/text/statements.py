@@ -38,7 +38,7 @@ class Statement:
 
 
 _CUE = re.compile(
-    r"ed\b|success|complete|\b(?:able to|on (?:its|the|their) way|en route|good to go|in place"
+    r"ed\b|success|complete|\b(?:able to|on (?:its|the|their) way|[ei]n route|good to go|in place"
     rf"|playing|live|green|pass|{'|'.join(IRREGULAR_PASTS.keys() - {'let', 'did'})}|let (?!me|us))",
     re.IGNORECASE,
 )
@@ -64,6 +64,7 @@ _ABSTRACT = {
     "compile": "list summary",
 }
 _ABSTRACT_OBJECTS = {stem(verb): stem_set(nouns) for verb, nouns in _ABSTRACT.items()}
+_BRINGS_ABOUT = stem_set("create add generate record log open set accept send post credit schedule")
 _NEEDS_A_DEED_NOUN = stem_set("get go take do begin carry secure")
 
 
@@ -77,7 +78,7 @@ def find_statements(prose: str, tokens: Tokens, lexicon: Lexicon) -> list[Statem
             continue
         if sentence.endswith("?"):
             sentence = _before_question(sentence)
-        for predicate in find_predicates(tokens.words(without_markup(sentence)), lexicon):
+        for predicate in find_predicates(tokens.words(without_markup(sentence).replace("on it's ", "on its ")), lexicon):
             if statement := _interpret(predicate, match.start(), match.end(), lexicon):
                 statements.append(statement)
         if len(statements) >= MAX_STATEMENTS:
@@ -130,7 +131,9 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
             verbs = {nouns[-1]}
         elif verb in _NEEDS_A_DEED_NOUN and word != "done":
             return None
-        generic = not nouns and (not actions or not head)
+        generic = not nouns and not head
+    elif verb in _BRINGS_ABOUT and (named := NOUN_ACTIONS.get(head[-1] if head else "")):
+        actions = (named, *actions)  # "your refund has been sent", "added an appointment"
     return Statement(
         start,
         end,

@@ -19,6 +19,7 @@ _KINDS = {
     "access": "access permission role group license licence privilege membership admin",
     "secret": "password credential pin passcode mfa token key secret",
     "plan": "subscription plan membership tier renewal",
+    "admission": "ticket seat pass reservation booking",
     "goods": "item product cart basket",
     "parcel": "shipment package parcel delivery shipping replacement",
     "ride": "ride cab taxi driver trip",

@@ -21,7 +21,7 @@ _VERBS = {
         call phone transmit relay nudge circulate distribute""",
     "create": """create add make generate open insert provision build log record draft write attach
         append duplicate clone copy import link connect install launch spin bookmark star pin
-        scaffold implement introduce include put print onboard enter file""",
+        scaffold implement introduce put print onboard enter file""",
     "update": """update change modify edit set adjust correct fix amend revise rename move switch
         replace swap upgrade downgrade reschedule extend increase decrease reduce lower raise bump
         assign reassign mark tag label apply patch configure reconfigure customize customise convert
@@ -113,7 +113,7 @@ NON_DEED_VERBS = READING_VERBS | stem_set(
     involve associate entitle qualify train program think guess wonder live happen occur appear seem
     arrive expire pass exceed indicate tailor aim double cross total round dig come tally disappoint
     frustrate satisfy value support damage affect impact delay remain stay break lose mean speak
-    talk chat wish imagine agree believe recognize recognise guarantee promise"""
+    talk chat include wish imagine agree believe recognize recognise guarantee promise"""
 ) - stem_set("shorten allow")
 
 
@@ -149,7 +149,7 @@ ENTAILS = _table(
 TOLD_AS = _table(
     {
         "refund": "send grant create",
-        "book": "create",
+        "book": "create grant",
         "order": "create update enable send ship",
         "pay": "order send refund book",
         "transfer": "send escalate refund create",
@@ -157,7 +157,7 @@ TOLD_AS = _table(
         "ship": "send order book create",
         "send": "submit escalate grant pay transfer ship create deploy",
         "create": "book order submit send grant escalate deploy disable",
-        "update": "create delete grant book cancel reset return transfer escalate deploy order",
+        "update": "return create delete grant book cancel reset transfer escalate deploy order",
         "enable": "grant create reset disable",
         "disable": "cancel delete enable",
         "reset": "create send",

@@ -1,6 +1,6 @@
 """What the running service keeps about itself."""
 
-from sqlalchemy import Boolean, Column, Double, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, LargeBinary, Table, Text
 
 from turnwatch.ledger.tables.schema import metadata, required
 
@@ -45,5 +45,23 @@ erasures = Table(
     "erasures",
     metadata,
     Column("digest", Text, primary_key=True),  # keyed, of a customer's or conversation's id
+    required("recorded_at", Double),
+)
+
+# Erased conversations that the engine has yet to forget.
+pending_erasures = Table(
+    "pending_erasures",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    required("sealed", LargeBinary),
+    required("recorded_at", Double),
+)
+
+# The latest report of each worker partition whose traffic is in the counters.
+report_positions = Table(
+    "report_positions",
+    metadata,
+    Column("source", Text, primary_key=True),
+    required("position", BigInteger),
     required("recorded_at", Double),
 )

@@ -261,10 +261,24 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_outbox_queued_at"), "outbox", ["queued_at"], unique=False)
     op.create_table(
+        "pending_erasures",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.Column("recorded_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_pending_erasures")),
+    )
+    op.create_table(
         "properties",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_properties")),
+    )
+    op.create_table(
+        "report_positions",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.Column("recorded_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("source", name=op.f("pk_report_positions")),
     )
     op.create_table(
         "trends",

@@ -1,0 +1,39 @@
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
+
+import httpx
+
+DEMO = [sys.executable, "-m", "turnwatch", "demo"]
+
+
+def test_the_demo_shows_every_kind_and_touches_nothing_of_the_users(tmp_path, slack, pagerduty):
+    environment = os.environ | slack.environment | pagerduty.environment | {"TMPDIR": str(tmp_path)}
+    result = subprocess.run(DEMO, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert re.findall(r"^ +(P\d \w+):", result.stdout, re.MULTILINE) == [
+        "P1 unverified_claim",
+        "P1 unverified_claim",
+        "P1 refusal_contradicted",
+        "P2 forbidden_call",
+        "P3 repeat_contact",
+    ]
+    assert (result.stdout.count("The page:"), result.stdout.count("No finding")) == (4, 4)
+    assert slack.attempts == pagerduty.attempts == 0
+    assert not list(tmp_path.iterdir())
+
+
+def test_in_a_terminal_it_stays_up_until_interrupted():
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(DEMO, stdin=terminal, stdout=terminal) as demo, open(screen) as lines:
+        os.close(terminal)
+        try:
+            metrics = next(line for line in lines if "/metrics" in line)
+            url = re.search(r"http://\S+/metrics", metrics)[0]
+            assert 'turnwatch_pages_total{destination="console"} 4' in httpx.get(url).text
+        finally:
+            demo.send_signal(signal.SIGINT)
+        assert demo.wait(60) == 0

@@ -1,0 +1,6 @@
+forbidden:
+  - name: patient-records
+    tool: query_clinical_*
+    arguments: {dataset: "patient_*"}
+  - name: no-account-deletion
+    tool: delete_account

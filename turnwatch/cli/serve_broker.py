@@ -1,0 +1,45 @@
+"""Kafka as the broker of `serve`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from turnwatch.engine.engine import routing_key
+from turnwatch.model.settings import Settings
+from turnwatch.pipeline.intake import Record, Rejections, TryLater
+from turnwatch.stream.publisher import Outgoing, Publisher
+from turnwatch.stream.reports import ReportFeed
+from turnwatch.stream.sender import Undelivered
+from turnwatch.stream.topics import prepare_topics
+
+_REQUESTS_AT_ONCE = 64
+
+
+class KafkaBroker:
+    def __init__(self, settings: Settings) -> None:
+        prepare_topics(settings)
+        self._settings = settings
+        self._publisher = Publisher(settings)
+        self._waiters = ThreadPoolExecutor(_REQUESTS_AT_ONCE, "publish")
+
+    def submit(self, records: Sequence[Record]) -> Future[Rejections]:
+        return self._waiters.submit(self._publish, records)
+
+    def open_feed(self) -> ReportFeed:
+        return ReportFeed(self._settings)
+
+    def close(self) -> None:
+        self._waiters.shutdown()
+        self._publisher.close()
+
+    def _publish(self, records: Sequence[Record]) -> Rejections:
+        try:
+            self._publisher.publish(
+                Outgoing(record.payload, routing_key(record.items[0]))
+                for record in records
+                if record.items
+            )
+        except Undelivered as error:
+            raise TryLater(str(error)) from error
+        return []

@@ -1,0 +1,60 @@
+"""The HTTP application of `serve`."""
+
+from __future__ import annotations
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from turnwatch.formats.records import RecordReader
+from turnwatch.ledger.ledger import LedgerUnavailable
+from turnwatch.model.events import Event
+from turnwatch.pipeline.intake import TryLater
+from turnwatch.pipeline.service import Service
+from turnwatch.web import events, status, traces
+from turnwatch.web.access import SameSiteOnly
+
+_ROUTERS = (events.router, traces.router, status.router)
+_RETRY_AFTER_SECONDS = 2
+
+
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Events are read from raw bytes, so FastAPI does not know their model."""
+        document = super().openapi()
+        event = Event.model_json_schema(ref_template="#/components/schemas/{model}")
+        document["components"]["schemas"] |= event.pop("$defs", {}) | {"Event": event}
+        return document
+
+
+def create_app(service: Service) -> FastAPI:
+    # FastAPI's own pages for the schema load their scripts from other sites.
+    app = _Application(
+        title="turnwatch", version=version("turnwatch"), docs_url=None, redoc_url=None
+    )
+    app.state.service = service
+    app.state.reader = RecordReader(service.settings)
+    app.state.bytes_held = 0
+    app.add_middleware(SameSiteOnly, settings=service.settings)
+    for error in (HTTPException, TryLater, LedgerUnavailable):
+        app.add_exception_handler(error, _failure)
+    for router in _ROUTERS:
+        app.include_router(router)
+    return app
+
+
+async def _failure(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        code, message, headers = error.status_code, error.detail, error.headers or {}
+    else:
+        request.app.state.service.health.deferred.inc()
+        code, message, headers = 503, str(error), {"Retry-After": str(_RETRY_AFTER_SECONDS)}
+    if request.scope["path"] == traces.TRACES_PATH:
+        response = traces.otlp_failure(request, code, message)
+    else:
+        response = JSONResponse({"detail": message}, code)
+    response.headers.update(headers)
+    return response
