@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 TESTS = Path(__file__).parent
 SHARED = TESTS.parent.parent / "shared"
 
+pytest.register_assert_rewrite("tests.support")
 pytest_plugins = [f"tests.support.{path.stem}" for path in sorted(TESTS.glob("support/[!_]*.py"))]
 collect_ignore = [] if SHARED.is_dir() else ["corpus"]
 
