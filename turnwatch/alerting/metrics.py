@@ -33,7 +33,7 @@ PAGES = Metric(
 )
 
 
-METRICS = (DELIVERIES, PAGES)
+ALERTING_METRICS = (DELIVERIES, PAGES)
 
 
 class AlertingCollector(Collector):

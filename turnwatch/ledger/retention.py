@@ -9,7 +9,6 @@ from sqlalchemy import ColumnElement, Delete, Table, Update, delete, select, tup
 
 from turnwatch.ledger.complaint_join import longest_window
 from turnwatch.ledger.ledger import Ledger
-from turnwatch.ledger.tables.observations import OBSERVATION_TABLES
 from turnwatch.ledger.tables.schema import all_tables
 from turnwatch.ledger.tables.service import erasures
 from turnwatch.model.policy.detection import DetectionPolicy
@@ -36,8 +35,8 @@ def expire(
             )
             statements.append(delete(table).where(_some(table, table.c.recorded_at < oldest)))
     oldest_text = now - settings.text_retention.total_seconds()
-    for table in OBSERVATION_TABLES:
-        if "body" in table.c:
+    for table in all_tables().sorted_tables:
+        if "body" in table.c and "recorded_at" in table.c:
             due = table.c.body.is_not(None) & (table.c.recorded_at < oldest_text)
             statements.append(update(table).where(_some(table, due)).values(body=None))
     for statement in statements:

@@ -36,6 +36,7 @@ class Changes:
     complaints: list[Complaint] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # withdrawn ones too
+    originals: dict[str, Any] = field(default_factory=dict)  # the claims before masking, by id
 
 
 def store(
@@ -70,6 +71,7 @@ def store(
             changes.findings += admitted
         elif model is Claim:
             changes.claims += admitted
+            changes.originals = by_id
         elif model is Write:
             changes.writes += admitted
         upsert(connection, table, rows)

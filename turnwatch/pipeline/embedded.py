@@ -18,7 +18,8 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from turnwatch.detectors.judge import Judge
-from turnwatch.engine.engine import Engine, Output
+from turnwatch.engine.engine import Engine
+from turnwatch.engine.output import Output
 from turnwatch.ledger.counters import Tally
 from turnwatch.ledger.engine_state import has_state, load_row, save_rows
 from turnwatch.ledger.erasure import awaiting_the_engine, mark_forgotten
@@ -179,9 +180,9 @@ class EmbeddedJudging:
         while True:
             output = self._engine.take_output()
             yield output
-            if not output.segments:
+            if not output.forwarded:
                 return
-            for item in output.segments:
+            for item in output.forwarded:
                 try:
                     self._engine.apply(item, now)
                 except InvalidInput as error:

@@ -13,6 +13,12 @@ from turnwatch.model.observations import Finding, Observed
 from turnwatch.model.policy import Policy
 
 Route = Callable[[Connection, Sequence[Finding], Policy, float], None]
+Join = Callable[[Ledger, Connection, Changes, Policy, float], list[Finding]]
+
+# Each sees what a batch changed, stores the findings that follow from it, and returns them.
+JOINS: list[Join] = [
+    link_complaints,
+]
 
 
 class Recorder:
@@ -36,7 +42,8 @@ class Recorder:
         """The same, as part of the caller's transaction."""
         policy = self._policy()
         changes = store(self.ledger, connection, observations, now)
-        changes.findings += link_complaints(self.ledger, connection, changes, policy, now)
+        for join in JOINS:
+            changes.findings += join(self.ledger, connection, changes, policy, now)
         if self._route and changes.findings:
             self._route(connection, changes.findings, policy, now)
         return changes

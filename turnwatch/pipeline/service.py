@@ -12,23 +12,22 @@ from typing import Self
 from prometheus_client import CollectorRegistry
 from prometheus_client.metrics_core import Metric as Family
 
-from turnwatch.alerting.metrics import AlertingCollector
+from turnwatch.alerting.pager import Pager
 from turnwatch.ledger.counters import read_samples
 from turnwatch.ledger.lease import Lease
 from turnwatch.ledger.ledger import Ledger, LedgerUnavailable
-from turnwatch.ledger.metrics import LEDGER_METRICS
 from turnwatch.model.policy.live import LivePolicy
 from turnwatch.model.settings import Settings
 from turnwatch.pipeline.duty import Duty
+from turnwatch.pipeline.exported import DURABLE_METRICS, LEDGER_COLLECTORS
 from turnwatch.pipeline.exposition import families
 from turnwatch.pipeline.health import HealthMetrics
 from turnwatch.pipeline.intake import Broker, Record, Rejections, TryLater
+from turnwatch.pipeline.recorder import Recorder
 from turnwatch.pipeline.tenure import Tenure
-from turnwatch.pipeline.traffic import TRAFFIC_METRICS
 
 logger = logging.getLogger(__name__)
 
-DURABLE_METRICS = (*TRAFFIC_METRICS, *LEDGER_METRICS)
 _STANDING_BY = "this serve is standing by; another holds the lease"
 
 
@@ -43,8 +42,9 @@ class Service:
         self.policy = policy
         self.registry = CollectorRegistry(auto_describe=False)
         self.health = HealthMetrics(self.registry)
+        self.pager = Pager(settings)
+        self.recorder = Recorder(ledger, lambda: policy.current, self.pager.route)
         self._broker = broker
-        self._alerting_metrics = AlertingCollector(ledger, settings)
         lease_seconds = settings.lease_duration.total_seconds()
         self._lease = Lease(ledger, lease_seconds)
         self._tenure: Tenure | None = None
@@ -106,7 +106,8 @@ class Service:
                     samples = read_samples(connection)
                 actions = [rule.name for rule in self.policy.current.actions]
                 yield from families(DURABLE_METRICS, samples, actions)
-                yield from self._alerting_metrics.collect()
+                for collector in LEDGER_COLLECTORS:
+                    yield from collector(self.ledger).collect()
 
     def _lag(self) -> float:
         tenure = self._tenure
@@ -123,9 +124,7 @@ class Service:
             logger.warning("another serve has taken over")
             self._end_tenure()
         if fenced and not self._tenure:
-            tenure = Tenure(fenced, self.settings, self.policy, self.health, self._broker)
-            tenure.start()
-            self._tenure = tenure
+            self._tenure = Tenure(fenced, self.settings, self.policy, self.health, self._broker)
             logger.info("this serve is the active one")
 
     def _end_tenure(self) -> None:

@@ -59,14 +59,17 @@ async def may_review(request: Request, bearer: _Bearer) -> None:
     _require(request.app.state.service.settings, "review_token", bearer)
 
 
+def is_token(token: SecretStr, offered: str) -> bool:
+    return hmac.compare_digest(offered.encode(errors="replace"), token.get_secret_value().encode())
+
+
 def _require(settings: Settings, name: str, bearer: HTTPAuthorizationCredentials | None) -> None:
     if not has_tokens(settings):
         return
     token: SecretStr | None = getattr(settings, name)
     if token is None:
         raise HTTPException(403, f"this is closed until {name} is set, since the other token is")
-    offered = bearer.credentials if bearer else ""
-    if not hmac.compare_digest(offered.encode("latin-1"), token.get_secret_value().encode()):
+    if not is_token(token, bearer.credentials if bearer else ""):
         challenge = {"WWW-Authenticate": "Bearer"}
         raise HTTPException(401, f"send the {name} as `Authorization: Bearer TOKEN`", challenge)
 

@@ -11,13 +11,18 @@ from starlette.exceptions import HTTPException
 
 from turnwatch.formats.records import RecordReader
 from turnwatch.ledger.ledger import LedgerUnavailable
+from turnwatch.model.errors import UserError
 from turnwatch.model.events import Event
 from turnwatch.pipeline.intake import TryLater
 from turnwatch.pipeline.service import Service
 from turnwatch.web import events, status, traces
 from turnwatch.web.access import SameSiteOnly
 
-_ROUTERS = (events.router, traces.router, status.router)
+ROUTERS = [
+    events.router,
+    traces.router,
+    status.router,
+]
 _RETRY_AFTER_SECONDS = 2
 
 
@@ -39,9 +44,9 @@ def create_app(service: Service) -> FastAPI:
     app.state.reader = RecordReader(service.settings)
     app.state.bytes_held = 0
     app.add_middleware(SameSiteOnly, settings=service.settings)
-    for error in (HTTPException, TryLater, LedgerUnavailable):
+    for error in (HTTPException, UserError):
         app.add_exception_handler(error, _failure)
-    for router in _ROUTERS:
+    for router in ROUTERS:
         app.include_router(router)
     return app
 
@@ -49,9 +54,11 @@ def create_app(service: Service) -> FastAPI:
 async def _failure(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         code, message, headers = error.status_code, error.detail, error.headers or {}
-    else:
+    elif isinstance(error, TryLater | LedgerUnavailable):
         request.app.state.service.health.deferred.inc()
         code, message, headers = 503, str(error), {"Retry-After": str(_RETRY_AFTER_SECONDS)}
+    else:
+        code, message, headers = 400, str(error), {}
     if request.scope["path"] == traces.TRACES_PATH:
         response = traces.otlp_failure(request, code, message)
     else:
