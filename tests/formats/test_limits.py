@@ -39,7 +39,7 @@ def gzip_of(start, filler, mebibytes):
     ("make", "cause"),
     [
         (lambda: gzip_of(b'{"messages": "', b"a", 4096), "unpacks to over 500 times its size"),
-        (lambda: gzip_of(b"", b"\n", 4096), "unpacks to over 500 times its size"),
+        (lambda: gzip_of(b"", b"\n", 4096), "larger than max_event_bytes"),
         (lambda: b'{\n"messages": "' + b"a" * 40 * MIB, "larger than max_event_bytes"),
         (lambda: b'{"messages": [' + b"{}," * 10 * MIB + b"{}]}", "over 1,000,000 objects"),
         (lambda: b"[" * 10 * MIB, "nested too deeply"),

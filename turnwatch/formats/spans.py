@@ -196,7 +196,7 @@ def _read_envelope(record: Json, attributes: Json) -> Span:
 def _time(record: Json, *keys: str) -> float:
     value = first_of(record, *keys)
     try:
-        return (parse_time(value) or 0.0) if value not in (0, "0") else 0.0
+        return 0.0 if value in (None, "", "0") else parse_time(value)
     except ValueError as error:
         raise InvalidInput(f"{keys[0]}: {error}") from None
 

@@ -57,17 +57,27 @@ def scan(
                     dealer.deal(number, record)
                 dealer.finish()
             results.settle()
-            if not results.counts.messages and not results.rejected():
-                raise UserError(
-                    "the input holds no messages; expected conversations as JSON or JSON Lines, "
-                    "or spans with their content"
-                )
+            if not results.rejected():
+                _require_messages(results)
             yield results
     except sqlite3.OperationalError as error:
         raise UserError(
             f"the scan's temporary files cannot be written ({error}); "
             "set TMPDIR to a folder with more room"
         ) from error
+
+
+def _require_messages(results: ScanResults) -> None:
+    """With nothing to judge, "0 findings" would pass for good news."""
+    counts = results.counts
+    expected = "expected conversations as JSON or JSON Lines, or spans with their content"
+    if not counts.messages:
+        raise UserError(f"the input holds no messages; {expected}")
+    if results.skipped and not counts.assistant_texts and not counts.tool_calls:
+        kinds = ", ".join(sorted(results.skipped)[:5])
+        raise UserError(
+            f"the input holds no reply or call, only unknown types ({kinds}); {expected}"
+        )
 
 
 def _make_shard(make_judge: MakeJudge, policy: Policy, settings: Settings, started: float) -> Shard:

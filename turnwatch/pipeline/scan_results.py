@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Self
 
@@ -24,6 +24,8 @@ _SCHEMA = f"""
     CREATE TABLE observations ({", ".join(Row._fields)});
     CREATE TABLE places (key TEXT PRIMARY KEY, number, place) WITHOUT ROWID;
     CREATE TABLE rejections (number, place, cause);
+    CREATE INDEX rejections_in_order ON rejections (number, cause);
+    CREATE TABLE joined ({", ".join(Row._fields)});
 """
 _INSERT = f"INSERT INTO observations VALUES ({', '.join('?' * len(Row._fields))})"
 _KEEP_FIRST_PLACE = """
@@ -37,6 +39,11 @@ _DROP_SUPERSEDED = """
     DELETE FROM observations
         WHERE rowid != (SELECT latest FROM revised WHERE revised.id = observations.id);
     DELETE FROM observations WHERE label = 'withdrawn';
+"""
+_MERGE_JOINED = """
+    DELETE FROM observations WHERE type = 'finding' AND id IN (SELECT id FROM joined);
+    INSERT INTO observations SELECT * FROM joined WHERE label != 'withdrawn';
+    DELETE FROM joined;
 """
 # Claims first, so that each complaint is linked once.
 _JOINABLE = """
@@ -61,7 +68,7 @@ class ScanResults:
         self.counts = Counts()
         self.skipped: Counter[str] = Counter()
         self._policy = policy
-        self._started = started
+        self.started = started
         self._database = open_scratch(_SCHEMA)
 
     def __enter__(self) -> Self:
@@ -84,6 +91,23 @@ class ScanResults:
         self._database.executescript(_DROP_SUPERSEDED)
         if self.tally("complaint"):
             self._join()
+
+    def claims(self) -> Iterator[Claim]:
+        """Every claim with its final verdict, unmasked, in the order of time."""
+        query = "SELECT body FROM observations WHERE type = 'claim' ORDER BY timestamp, id"
+        return (Claim.model_validate_json(body) for (body,) in self._database.execute(query))
+
+    def add_findings(self, findings: Iterable[Finding]) -> None:
+        """Add what a join found, masked. It replaces any finding of the same id."""
+        database = self._database
+        rows = (finding_row(finding, self.started) for finding in findings)
+        database.executemany(_INSERT.replace("observations", "joined"), rows)
+        database.executescript(_MERGE_JOINED)
+
+    def reject(self, place: str, cause: str) -> None:
+        """Name a bad record of some other file, after those of the transcripts."""
+        query = "INSERT INTO rejections SELECT coalesce(max(number), 0) + 1, ?, ? FROM rejections"
+        self._database.execute(query, (place, cause))
 
     def place_of(self, key: str) -> tuple[int, str]:
         """The number and place of the first record of a conversation or a trace."""
@@ -113,7 +137,7 @@ class ScanResults:
         """The same findings, each with the place where its conversation begins."""
         for printed, place in self._database.execute(_IN_INPUT_ORDER):
             fields = json.loads(printed)
-            fields["timestamp"] = fields["timestamp"] or self._started
+            fields["timestamp"] = fields["timestamp"] or self.started
             yield Finding.model_validate(fields), place
 
     def pages(self) -> PageCount:
@@ -130,8 +154,7 @@ class ScanResults:
         with Ledger.temporary() as ledger:
             self._record_joinable(Recorder(ledger, lambda: self._policy))
             with ledger.read() as connection:
-                rows = (finding_row(f, self._started) for f in standing_findings(connection))
-                self._database.executemany(_INSERT, rows)
+                self.add_findings(standing_findings(connection))
 
     def _record_joinable(self, recorder: Recorder) -> None:
         observations = (
@@ -139,4 +162,4 @@ class ScanResults:
             for type, body in self._database.execute(_JOINABLE)
         )
         while batch := list(islice(observations, _RECORDED_AT_ONCE)):
-            recorder.record(batch, self._started)
+            recorder.record(batch, self.started)

@@ -169,4 +169,7 @@ def open_scratch(schema: str) -> sqlite3.Connection:
 
 
 def _brief(claim: Claim) -> str:
+    """An unbacked claim's trace is in its finding. A backed one has one only on request."""
+    if claim.verdict == "backed":
+        return claim.model_dump_json()
     return claim.model_dump_json(exclude={"evidence": {"trace"}})
