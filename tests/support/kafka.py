@@ -1,6 +1,7 @@
 """A real Apache Kafka broker on loopback: `python -m tests.support.kafka [PORT]`."""
 
 import ipaddress
+import json
 import os
 import secrets
 import shutil
@@ -10,10 +11,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+
+from tests.support.ports import wait_until
 
 VERSION = "4.1.1"
 JARS = Path(__file__).parents[2] / ".cache" / f"kafka-{VERSION}"
@@ -169,6 +173,22 @@ class Broker:
         self.stop(signal.SIGKILL)
         raise RuntimeError(f"Kafka did not start:\n{self._log.read_text()[-4000:]}")
 
+    def new_settings(self):
+        """Settings that give a test topics and groups of its own."""
+        return {
+            "kafka_brokers": self.address,
+            "kafka_prefix": f"test-{secrets.token_hex(4)}",
+            "kafka_partitions": 4,
+        }
+
+    def login(self, user):
+        return {
+            "kafka_brokers": self.secure_address,
+            "kafka_ca_file": self.ca_file,
+            "kafka_username": user,
+            "kafka_password": self.password,
+        }
+
     def stop(self, how=signal.SIGTERM):
         self._process.send_signal(how)
         self._process.wait()
@@ -189,12 +209,59 @@ def kafka(tmp_path_factory):
 
 @pytest.fixture
 def kafka_settings(kafka):
-    """Settings that give a test topics and groups of its own."""
-    return {
-        "kafka_brokers": kafka.address,
-        "kafka_prefix": f"test-{secrets.token_hex(4)}",
-        "kafka_partitions": 4,
-    }
+    return kafka.new_settings()
+
+
+def admin_of(settings):
+    from confluent_kafka.admin import AdminClient
+
+    return AdminClient({"bootstrap.servers": settings["kafka_brokers"], "log_level": 0})
+
+
+def create_topic(settings, name, partitions=1, **config):
+    """Like every topic here, it is named by what follows the test's prefix."""
+    from confluent_kafka.admin import NewTopic
+
+    admin, topic = admin_of(settings), f"{settings['kafka_prefix']}.{name}"
+    config = {key.replace("_", "."): str(value) for key, value in config.items()}
+    admin.create_topics([NewTopic(topic, partitions, config=config)])[topic].result()
+    wait_until(lambda: topic in admin.list_topics(timeout=30).topics)
+    return topic
+
+
+def produce(settings, name, *values, **fields):
+    """Send bytes or JSON as another program would, and return the offsets."""
+    from confluent_kafka import Producer
+
+    config = {"bootstrap.servers": settings["kafka_brokers"], "enable.idempotence": True}
+    producer, reports = Producer(config | {"message.max.bytes": 2**26}), []
+    for value in values:
+        producer.produce(
+            f"{settings['kafka_prefix']}.{name}",
+            value if isinstance(value, bytes | None) else json.dumps(value).encode(),
+            on_delivery=lambda error, message: reports.append((error, message.offset())),
+            **fields,
+        )
+    producer.flush()
+    assert [error for error, _ in reports] == [None] * len(values)
+    return [offset for _, offset in reports]
+
+
+def read_topic(settings, name):
+    """The committed records that it holds now."""
+    from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
+
+    topic = f"{settings['kafka_prefix']}.{name}"
+    config = {"group.id": "test", "enable.auto.commit": False, "enable.partition.eof": True}
+    config |= {"bootstrap.servers": settings["kafka_brokers"], "fetch.wait.max.ms": 10}
+    with closing(Consumer(config)) as consumer:
+        unread = set(consumer.list_topics(topic, 60).topics[topic].partitions)
+        consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in unread])
+        while unread:
+            if (message := consumer.poll(60)).error():
+                unread.discard(message.partition())
+            else:
+                yield message
 
 
 def main():

@@ -4,8 +4,10 @@ import json
 import os
 import re
 import signal
+import ssl
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, closing
 
 import httpx
@@ -13,6 +15,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.ports import wait_until
+from tests.support.serving import ServeProcess
+
+_NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # loading certificates for each poll is slow
 
 
 def environment(settings):
@@ -21,7 +26,9 @@ def environment(settings):
 
 def run_command(settings, *arguments):
     command = [sys.executable, "-m", "turnwatch", *map(str, arguments)]
-    return subprocess.run(command, env=environment(settings), capture_output=True, text=True)
+    return subprocess.run(
+        command, env=environment(settings), input="", capture_output=True, text=True
+    )
 
 
 def scan_ids(*paths, **settings):
@@ -63,16 +70,19 @@ class WorkerProcess:
         found = re.search(r"(http://\S+)/metrics", self.log)
         return found and found[1]
 
+    def get(self, path):
+        return httpx.get(self.url + path, timeout=30, trust_env=False, verify=_NO_TLS)
+
     def is_ready(self):
         assert self.process.poll() is None, self.log
-        return bool(self.url) and httpx.get(f"{self.url}/readyz", timeout=30).is_success
+        return bool(self.url) and self.get("/readyz").is_success
 
     def wait_until_ready(self):
         wait_until(self.is_ready, timeout=120)
         return self
 
     def metric(self, name):
-        families = text_string_to_metric_families(httpx.get(f"{self.url}/metrics", timeout=30).text)
+        families = text_string_to_metric_families(self.get("/metrics").text)
         return next((s.value for each in families for s in each.samples if s.name == name), None)
 
     def stop(self, how=signal.SIGTERM):
@@ -98,12 +108,60 @@ def start_worker(kafka_settings, tmp_path):
 
         def start(patch="", **settings):
             defaults = {"data_dir": tmp_path / "data", "kafka_session_timeout": "6s"}
+            defaults["verdict_wait"] = "0s"
             log = tmp_path / f"worker-{len(started)}.log"
             started.append(WorkerProcess(kafka_settings | defaults | settings, log, patch))
             stack.callback(started[-1].kill)
             return started[-1]
 
         yield start
+
+
+class Deployment:
+    """Two workers and `serve`, as processes."""
+
+    def __init__(self, folder, settings, workers=2):
+        self.folder, self._count = folder, workers
+        self.settings = {"data_dir": folder / "data", "kafka_session_timeout": "6s"} | settings
+
+    def __enter__(self):
+        with ExitStack() as stack:
+            self.workers = []
+            for number in range(self._count):
+                worker = WorkerProcess(self.settings, self.folder / f"worker-{number}.log")
+                stack.callback(worker.kill)
+                self.workers.append(worker)
+            self.serve = stack.enter_context(ServeProcess(self.folder, **self.settings))
+            wait_until_sharing(self.workers)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._stack.close()
+
+    def publish(self, *paths):
+        published = run_command(self.settings, "publish", *paths)
+        assert published.returncode == 0, published.stderr
+
+    def findings(self, wait=3, timeout=120):
+        wait_until_judged(self.serve, wait, timeout)
+        return self.serve.findings()
+
+
+def wait_until_judged(serve, wait=3, timeout=120):
+    """Until the ledger has all that was sent, and the verdicts that were held `wait` seconds."""
+
+    def wait_for(moment):
+        def is_judged():
+            time.sleep(0.2)
+            return time.time() - serve.metric("turnwatch_lag_seconds") > moment
+
+        wait_until(is_judged, timeout)
+
+    wait_until(lambda: serve.metric("turnwatch_active"), timeout)
+    wait_for(time.time())
+    if wait:
+        wait_for(time.time() + wait)
 
 
 class Reported:
@@ -119,12 +177,17 @@ class Reported:
         self.reports += self.feed.poll()
         self.feed.commit()
 
-    def findings_until(self, moment):
-        """The standing findings, once all that was published before `moment` has been judged."""
-        wait_until(lambda: self.poll() or self.feed.judged_until > moment, timeout=120)
+    def findings(self, wait=0):
+        """Those that stand, once all that has been published is judged."""
+        self._wait_for(time.time())
+        if wait:
+            self._wait_for(time.time() + wait)
         found = [o for report in self.reports for o in report.observations if o.type == "finding"]
         latest = {each.id: each for each in sorted(found, key=lambda each: each.revision)}
         return [finding for finding in latest.values() if not finding.withdrawn]
+
+    def _wait_for(self, moment):
+        wait_until(lambda: self.poll() or self.feed.judged_until > moment, timeout=120)
 
     def close(self):
         self.feed.close()
@@ -133,6 +196,8 @@ class Reported:
 @pytest.fixture
 def reported(kafka_settings):
     from turnwatch.model.settings import load_settings
+    from turnwatch.stream.topics import prepare_topics
 
-    with closing(Reported(load_settings(**kafka_settings))) as reader:
+    prepare_topics(settings := load_settings(**kafka_settings))
+    with closing(Reported(settings)) as reader:
         yield reader

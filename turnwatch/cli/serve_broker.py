@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from turnwatch.engine.engine import routing_key
+from turnwatch.model.errors import InvalidInput
 from turnwatch.model.settings import Settings
 from turnwatch.pipeline.intake import Record, Rejections, TryLater
-from turnwatch.stream.publisher import Outgoing, Publisher
+from turnwatch.stream.outcomes import OutcomeFeed
+from turnwatch.stream.publisher import Outgoing, Publisher, check_size
 from turnwatch.stream.reports import ReportFeed
 from turnwatch.stream.sender import Undelivered
 from turnwatch.stream.topics import prepare_topics
@@ -29,17 +31,25 @@ class KafkaBroker:
     def open_feed(self) -> ReportFeed:
         return ReportFeed(self._settings)
 
+    def open_outcomes(self) -> OutcomeFeed:
+        return OutcomeFeed(self._settings)
+
     def close(self) -> None:
         self._waiters.shutdown()
         self._publisher.close()
 
     def _publish(self, records: Sequence[Record]) -> Rejections:
+        accepted, rejections = [], []
+        for position, record in enumerate(records):
+            try:
+                check_size(record.payload, self._settings)
+            except InvalidInput as error:
+                rejections.append((position, str(error)))
+                continue
+            if record.items:
+                accepted.append(Outgoing(record.payload, routing_key(record.items[0])))
         try:
-            self._publisher.publish(
-                Outgoing(record.payload, routing_key(record.items[0]))
-                for record in records
-                if record.items
-            )
+            self._publisher.publish(accepted)
         except Undelivered as error:
             raise TryLater(str(error)) from error
-        return []
+        return rejections

@@ -16,6 +16,9 @@ Partition = tuple[str, int]
 _SAMPLE_SECONDS = 0.35
 _STALE_SECONDS = 10.0
 _MAX_SAMPLES = 1000
+# After an outage, the event that a verdict waits for may be one that its producer is retrying.
+_OUTAGE_SECONDS = 5.0
+_GRACE_SECONDS = 5.0
 _FORBIDDEN = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED)
 
 
@@ -24,7 +27,7 @@ class CatchUp:
 
     def __init__(self, admin: AdminClient) -> None:
         self._admin = admin
-        self._asked_at = 0.0
+        self._asked_at = self._trusted_from = 0.0
         self._asked: dict[TopicPartition, Future[Any]] = {}
         self._samples: dict[Partition, deque[tuple[float, int]]] = {}
         self._ends: dict[Partition, tuple[float, int]] = {}
@@ -79,12 +82,17 @@ class CatchUp:
     def _sample(self, now: float) -> None:
         if not all(answer.done() for answer in self._asked.values()):
             return
+        is_trusted = self._asked_at >= self._trusted_from
+        if self._asked and is_trusted and now - self._asked_at > _OUTAGE_SECONDS:
+            self._trusted_from = now + _GRACE_SECONDS
         for asked, answer in self._asked.items():
             key = (asked.topic, asked.partition)
-            if key in self._samples and not isinstance(answer.exception(), KafkaException):
+            if isinstance(answer.exception(), KafkaException):
+                self._trusted_from = now + _GRACE_SECONDS
+            elif key in self._samples:
                 self._ends[key] = (self._asked_at, answer.result().offset)
                 # Under a long backlog the oldest samples are the ones that can be reached.
-                if len(self._samples[key]) < _MAX_SAMPLES:
+                if is_trusted and len(self._samples[key]) < _MAX_SAMPLES:
                     self._samples[key].append(self._ends[key])
         self._asked = {}
         if self._samples and abs(now - self._asked_at) >= _SAMPLE_SECONDS:

@@ -117,7 +117,12 @@ class FaustHost:
         self._claimed: set[int] = set()
         self.recovered_at = 0.0  # when a row was last recovered, on the monotonic clock
         self._app = app = _new_app(settings, folder)
-        raw = {"key_type": bytes, "value_type": bytes, "acks": False, "allow_empty": True}
+        raw = {
+            "key_serializer": "raw",
+            "value_serializer": "raw",
+            "acks": False,
+            "allow_empty": True,
+        }
         self._table = app.Table(
             "state",
             changelog_topic=app.topic(self._state, **raw),
@@ -207,9 +212,11 @@ class FaustHost:
 
     def _apply_recovered(self, events: Iterable[Any]) -> None:
         rows: dict[int, dict[bytes, bytes | None]] = {}
-        offsets = {}
+        offsets, kept = {}, self._claimed | self._store._dbs.keys()
         for event in events:
             message = event.message
+            if message.partition not in kept:
+                continue  # a straggler from before a rebalance must not begin a new database
             rows.setdefault(message.partition, {})[message.key] = message.value
             offsets[message.partition] = message.offset
             self.recovered_at = time.monotonic()

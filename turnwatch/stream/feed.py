@@ -14,7 +14,6 @@ from turnwatch.stream.clients import client_config, new_consumer
 _BATCH_RECORDS = 200
 _COMMIT_SECONDS = 1.0
 _LOOK_UP_SECONDS = 30.0
-_CAUGHT_UP_SECONDS = 5.0
 
 
 class Feed:
@@ -30,21 +29,21 @@ class Feed:
         self._admin = AdminClient(client_config(settings))
         self._catch_up = CatchUp(self._admin)
         self._looked_up_at = self._committed_at = 0.0
-        self._uncommitted = False
+        self._batch: list[Message] = []
         self.partitions = 0
 
     def poll(self, timeout: float = 0.1) -> list[Message]:
-        if not self._uncommitted:
+        """The same batch comes back until it is committed, so a failure skips nothing."""
+        if not self._batch:
             self._catch_up.settle(time.time())
             self._find_partitions()
-        records = self._catch_up.fetched(self._consumer.consume(_BATCH_RECORDS, timeout))
-        self._uncommitted = self._uncommitted or bool(records)
-        return records
+            self._batch = self._catch_up.fetched(self._consumer.consume(_BATCH_RECORDS, timeout))
+        return self._batch
 
     def commit(self) -> None:
         """Say that all that was polled is durable elsewhere. It does not block."""
         now = time.time()
-        self._uncommitted = False
+        self._batch = []
         self._catch_up.settle(now)
         if now - self._committed_at >= _COMMIT_SECONDS:
             self._committed_at = now
@@ -55,17 +54,9 @@ class Feed:
         self._consumer.close()
 
     @property
-    def lag(self) -> int | None:
-        return self._catch_up.lag(time.time()) if self.partitions else None
-
-    @property
     def complete_until(self) -> float:
         """All that the topic held at this time is committed."""
         return min(self._catch_up.complete_until.values(), default=0.0)
-
-    @property
-    def caught_up(self) -> bool:
-        return time.time() - self.complete_until < _CAUGHT_UP_SECONDS
 
     def _store_offsets(self) -> None:
         if offsets := self._catch_up.offsets():

@@ -10,8 +10,7 @@ from turnwatch.formats.files import FileRecord, Rejection
 from turnwatch.formats.records import RecordReader
 from turnwatch.model.errors import InvalidInput
 from turnwatch.model.settings import Settings
-from turnwatch.stream.publisher import Outgoing, Publisher
-from turnwatch.stream.sender import RECORD_OVERHEAD
+from turnwatch.stream.publisher import Outgoing, Publisher, check_size
 
 
 def publish_records(
@@ -30,8 +29,7 @@ def publish_records(
                 on_rejection(record)
                 continue
             try:
-                if len(record.payload) > settings.kafka_max_record_bytes - RECORD_OVERHEAD:
-                    raise InvalidInput("it is larger than kafka_max_record_bytes allows")
+                check_size(record.payload, settings)
                 items = reader.read(
                     record.payload, arrival=time.time(), fallback_id=record.fallback_id
                 )

@@ -8,9 +8,10 @@ from threading import Condition, Event, Thread
 
 from confluent_kafka import KafkaError, Message
 
+from turnwatch.model.errors import InvalidInput
 from turnwatch.model.settings.kafka import KafkaSettings
-from turnwatch.stream.sender import Undelivered, new_producer, produce
-from turnwatch.stream.topics import topic_name
+from turnwatch.stream.sender import RECORD_OVERHEAD, Undelivered, new_producer, produce
+from turnwatch.stream.topics import Role, topic_name
 
 BACKFILL_HEADER = "turnwatch-backfill"
 
@@ -21,6 +22,14 @@ class Outgoing:
     key: str  # keeps a conversation in order, and is its id if the payload names none
     backfill: bool = False
     arrival: float = 0.0  # when it first reached Kafka, if that was earlier
+    role: Role = "events"
+
+
+def check_size(payload: bytes, settings: KafkaSettings) -> None:
+    if len(payload) > settings.kafka_max_record_bytes - RECORD_OVERHEAD:
+        raise InvalidInput(
+            f"its {len(payload):,} bytes are more than kafka_max_record_bytes allows"
+        )
 
 
 def as_outgoing(message: Message, now: float) -> Outgoing:
@@ -64,21 +73,21 @@ class Publisher:
     """Safe to share between threads."""
 
     def __init__(self, settings: KafkaSettings) -> None:
-        self._events = topic_name(settings, "events")
+        self._settings = settings
         timeout_ms = int(settings.kafka_connect_timeout.total_seconds() * 1000)
         self._producer = new_producer(settings, {"message.timeout.ms": timeout_ms})
         self._closing = Event()
         self._poller = Thread(target=self._poll, name="publisher", daemon=True)
         self._poller.start()
 
-    def publish(self, records: Iterable[Outgoing], topic: str = "") -> int:
+    def publish(self, records: Iterable[Outgoing]) -> int:
         """Block until Kafka has them all, and return how many. After `Undelivered` it has some."""
         receipts, count = _Receipts(), 0
         for record in records:
             receipts.check()
             produce(
                 self._producer,
-                topic or self._events,
+                topic_name(self._settings, record.role),
                 record.payload,
                 key=record.key or None,
                 headers={BACKFILL_HEADER: "1"} if record.backfill else {},

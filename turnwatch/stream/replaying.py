@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 
 import msgspec
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message
@@ -16,7 +17,7 @@ from turnwatch.stream.catch_up import place_of
 from turnwatch.stream.clients import new_consumer
 from turnwatch.stream.dead_letters import DeadLetter
 from turnwatch.stream.publisher import Outgoing, Publisher, as_outgoing
-from turnwatch.stream.topics import prepare_topics, topic_name
+from turnwatch.stream.topics import Role, prepare_topics, topic_name
 from turnwatch.stream.wire import VERSION
 
 _GROUP = "replay"
@@ -42,7 +43,7 @@ class DeadLetterBox:
                 yield letter
 
     def replay(self, on_gone: Callable[[DeadLetter], None]) -> int:
-        """Publish the pending letters' records to the events topic, and return how many."""
+        """Publish the pending letters' records again, and return how many."""
         with (
             closing(new_consumer(self._settings, _GROUP)) as consumer,
             closing(Publisher(self._settings)) as publisher,
@@ -58,14 +59,16 @@ class DeadLetterBox:
         self, consumer: Consumer, on_gone: Callable[[DeadLetter], None]
     ) -> Iterator[Outgoing]:
         sent = set()
+        outcomes = topic_name(self._settings, "outcomes")
         for letter in self.letters():
+            role: Role = "outcomes" if letter.topic == outcomes else "events"
             if letter.payload is not None:
-                yield Outgoing(letter.payload, letter.key, letter.backfill, letter.arrival)
+                yield Outgoing(letter.payload, letter.key, letter.backfill, letter.arrival, role)
             elif letter.place in sent:  # one record can hold several items that failed
                 continue
             elif (message := self._fetch(consumer, letter)) is not None:
                 sent.add(letter.place)
-                yield as_outgoing(message, time.time())
+                yield replace(as_outgoing(message, time.time()), role=role)
             else:
                 on_gone(letter)
 

@@ -17,7 +17,7 @@ from turnwatch.stream.topics import topic_name
 from turnwatch.stream.wire import stamped, unstamped
 
 _OBSERVATIONS = TypeAdapter(list[Observation])
-_OBSERVATIONS_A_RECORD = 32
+_TARGET_BYTES = 256 * 1024
 
 
 @dataclass(slots=True)
@@ -43,15 +43,22 @@ _DECODER = msgspec.json.Decoder(_Record)
 
 
 def encode_report(report: Report) -> Iterator[bytes]:
-    """Yield records of bounded size. The last one carries the position, counts and time."""
-    starts = range(0, len(report.observations) or 1, _OBSERVATIONS_A_RECORD)
-    for start in starts:
-        some = report.observations[start : start + _OBSERVATIONS_A_RECORD]
-        record = _Record(report.source, -1, msgspec.Raw(_OBSERVATIONS.dump_json(some)), {}, 0.0)
-        if start == starts[-1]:
-            record.position, record.counts = report.position, report.counts
-            record.judged_until = report.judged_until
-        yield stamped(msgspec.json.encode(record))
+    """Records of bounded size. The last one carries the position, counts and time."""
+    *others, last = _in_pieces(report.observations)
+    records = [_Record(report.source, -1, piece, {}, 0.0) for piece in others]
+    records.append(
+        _Record(report.source, report.position, last, report.counts, report.judged_until)
+    )
+    return (stamped(msgspec.json.encode(record)) for record in records)
+
+
+def _in_pieces(observations: list[Observation]) -> list[msgspec.Raw]:
+    encoded = _OBSERVATIONS.dump_json(observations)
+    if len(encoded) <= _TARGET_BYTES or len(observations) == 1:
+        return [msgspec.Raw(encoded)]
+    step = max(1, len(observations) * _TARGET_BYTES // (2 * len(encoded)))
+    starts = range(0, len(observations), step)
+    return [piece for start in starts for piece in _in_pieces(observations[start : start + step])]
 
 
 class ReportFeed:
@@ -63,6 +70,7 @@ class ReportFeed:
         self.judged_until = 0.0  # all events that reached Kafka before this are committed
 
     def poll(self, timeout: float = 0.1) -> list[Report]:
+        """Until `commit`, it returns the same reports again, or raises the same error."""
         reports = []
         for message in self._feed.poll(timeout):
             topic, partition, offset = place_of(message)
@@ -84,15 +92,3 @@ class ReportFeed:
 
     def close(self) -> None:
         self._feed.close()
-
-    @property
-    def lag(self) -> int | None:
-        return self._feed.lag
-
-    @property
-    def complete_until(self) -> float:
-        return self._feed.complete_until
-
-    @property
-    def caught_up(self) -> bool:
-        return self._feed.caught_up

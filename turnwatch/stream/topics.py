@@ -6,10 +6,14 @@ import logging
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
-from confluent_kafka.admin import AdminClient, NewTopic  # type: ignore[attr-defined]
+from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AdminClient,
+    ConfigResource,
+    NewTopic,
+)
 
 from turnwatch.model.errors import UserError, did_you_mean
 from turnwatch.model.settings.kafka import KafkaSettings
@@ -17,8 +21,8 @@ from turnwatch.stream.clients import connect
 
 logger = logging.getLogger(__name__)
 
-Role = Literal["events", "inbox", "state", "observations", "dead-letters"]
-ROLES: tuple[Role, ...] = ("events", "inbox", "state", "observations", "dead-letters")
+Role = Literal["events", "outcomes", "inbox", "state", "observations", "dead-letters"]
+ROLES: tuple[Role, ...] = get_args(Role)
 # Partition N of each holds the same conversations.
 _ALIGNED: tuple[Role, ...] = ("inbox", "state", "observations")
 TOMBSTONE_SECONDS = 86400
@@ -57,7 +61,7 @@ def prepare_topics(settings: KafkaSettings, roles: Iterable[Role] = ROLES) -> di
     missing = [
         NewTopic(
             name,
-            num_partitions=1 if role == "dead-letters" else partitions,
+            num_partitions=1 if role in ("outcomes", "dead-letters") else partitions,
             replication_factor=replicas,
             config=_topic_config(settings, role, replicas),
         )
@@ -72,6 +76,7 @@ def prepare_topics(settings: KafkaSettings, roles: Iterable[Role] = ROLES) -> di
     if len({topic.partitions for topic in aligned}) > 1:
         sizes = ", ".join(f"{topic.name} has {topic.partitions}" for topic in aligned)
         raise UserError(f"these topics need the same number of partitions, but {sizes}")
+    _check_configs(admin, settings, names)
     return topics
 
 
@@ -86,6 +91,25 @@ def check_sources(settings: KafkaSettings) -> None:
         if name not in cluster.topics:
             hint = did_you_mean(name, cluster.topics)
             raise UserError(f"kafka_topics: {name} does not exist, or may not be read{hint}")
+
+
+def _check_configs(admin: AdminClient, settings: KafkaSettings, names: dict[Role, str]) -> None:
+    """A topic that someone else made could drop records, or refuse a large one for ever."""
+    resources = {role: ConfigResource("topic", name) for role, name in names.items()}
+    answers = admin.describe_configs(list(resources.values()), request_timeout=10)
+    for role, resource in resources.items():
+        if answers[resource].exception():  # the login need not have the right to look
+            continue
+        config = {key: entry.value for key, entry in answers[resource].result().items()}
+        policy = _topic_config(settings, role, 1)["cleanup.policy"]
+        if config.get("cleanup.policy", policy) != policy:
+            raise UserError(f"{names[role]} would lose records: set its cleanup.policy={policy}")
+        limit = int(config.get("max.message.bytes") or settings.kafka_max_record_bytes)
+        if limit < settings.kafka_max_record_bytes:
+            raise UserError(
+                f"{names[role]} takes records of up to {limit} bytes: raise its max.message.bytes "
+                f"to {settings.kafka_max_record_bytes}, or lower kafka_max_record_bytes"
+            )
 
 
 def _topic_config(settings: KafkaSettings, role: Role, replicas: int) -> dict[str, str]:
