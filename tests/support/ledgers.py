@@ -52,6 +52,10 @@ class PostgresCluster:
     def stop(self):
         self._run("pg_ctl", "-w", "-m", "immediate", "stop")
 
+    def restart(self):
+        self.stop()
+        self.start()
+
     def create_database(self):
         import psycopg
 

@@ -66,6 +66,7 @@ class Courier:
                 notice = json.decode(message.notice, type=Notice)
                 finding = self._finding(connection, notice)
                 thread = outbox.thread_of(connection, message)
+                self._ledger.pass_fence(connection)
             self._unsaved = message, notice, self._send(message.id, notice, finding, thread)
             self._sent_at.append(self._clock())
         with self._ledger.begin() as connection:

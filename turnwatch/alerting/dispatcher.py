@@ -15,7 +15,7 @@ from turnwatch.model.settings.paging import PagingSettings
 
 logger = logging.getLogger(__name__)
 
-_STOP_WAIT = 3.0
+_STOP_WAIT = 8.0
 
 
 class Dispatcher:
@@ -26,14 +26,15 @@ class Dispatcher:
         self._settings = settings
         self._destinations = build_destinations(settings)
         self._stopping = Event()
+        self._stopped = Event()
         self._threads: dict[Thread, Event] = {}
 
     def start(self) -> None:
-        self._stopping, self._threads = Event(), {}
+        self._stopping, self._stopped, self._threads = Event(), Event(), {}
         for name in DESTINATIONS:
             destination, woken = self._destinations.get(name), Event()
             courier = Courier(self._ledger, self._settings, name, destination, time.time)
-            arguments = (courier, woken, self._stopping)
+            arguments = (courier, woken, self._stopping, self._stopped)
             thread = Thread(target=_deliver, args=arguments, name=f"deliver-{name}", daemon=True)
             self._threads[thread] = woken
             thread.start()
@@ -44,21 +45,25 @@ class Dispatcher:
             woken.set()
 
     def stop(self) -> None:
-        """Wait briefly for the attempts in flight. What is undelivered stays in the outbox."""
+        """Deliver, for a few seconds, what can go at once. The rest stays in the outbox."""
         self._stopping.set()
         self.wake()
         deadline = time.monotonic() + _STOP_WAIT
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
+        self._stopped.set()
 
 
-def _deliver(courier: Courier, woken: Event, stopping: Event) -> None:
-    while not stopping.is_set():
+def _deliver(courier: Courier, woken: Event, stopping: Event, stopped: Event) -> None:
+    while not stopped.is_set():
+        is_last_look = stopping.is_set()
         try:
             wait = min(courier.step(), POLL)
         except Exception as error:
             cause = error if isinstance(error, UserError) else type(error).__name__
             logger.error("delivery is held up: %s", cause)
             wait = 1
-        if woken.wait(wait):
+        if wait and is_last_look:
+            return
+        if not stopping.is_set() and woken.wait(wait):
             woken.clear()

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from threading import Lock
 from typing import TYPE_CHECKING, Self
 
 from sqlalchemy import Connection, Engine, delete, select
@@ -48,6 +49,8 @@ class Ledger:
         self.is_temporary = is_temporary
         self.masker = Masker(b"" if is_temporary else keys.masking)
         self.counters = Counters(enabled=not is_temporary)
+        # SQLite's own waiting polls, so a busy thread would starve the others.
+        self._turn = Lock()
         self._fence: Callable[[Connection], None] | None = None
 
     @classmethod
@@ -90,11 +93,15 @@ class Ledger:
 
         Raises `LedgerUnavailable`.
         """
-        with self.read() as connection, connection.begin():
-            database.begin_writing(connection)
-            if self._fence:
-                self._fence(connection)
-            yield connection
+        if not self._turn.acquire(timeout=database.WAIT_SECONDS):
+            raise LedgerUnavailable("the ledger is unavailable: an earlier write has not finished")
+        try:
+            with self.read() as connection, connection.begin():
+                database.begin_writing(connection)
+                self.pass_fence(connection)
+                yield connection
+        finally:
+            self._turn.release()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -110,6 +117,11 @@ class Ledger:
         fenced = copy(self)
         fenced._fence = fence
         return fenced
+
+    def pass_fence(self, connection: Connection) -> None:
+        """Call it before an effect outside the ledger. Raises `LedgerUnavailable`."""
+        if self._fence:
+            self._fence(connection)
 
     def close(self) -> None:
         self.engine.dispose()

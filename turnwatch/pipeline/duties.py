@@ -17,6 +17,7 @@ from turnwatch.pipeline.intake import Broker
 from turnwatch.pipeline.recorder import Recorder
 
 _SWEEP_SECONDS = 300.0
+_SLICE_SECONDS = 0.1
 
 DutyStep = Callable[[], object]
 
@@ -50,7 +51,10 @@ def _expire(holder: Holder) -> DutyStep:
     def step() -> None:
         nonlocal sweep, sweep_at
         now, policy = time.time(), holder.policy.current
-        if next(sweep, None) is None and now >= sweep_at:
+        for _ in sweep:
+            if time.time() - now > _SLICE_SECONDS:
+                return
+        if now >= sweep_at:
             sweep = expire(holder.ledger, holder.settings, policy, now)
             sweep_at = now + _SWEEP_SECONDS
             with holder.ledger.begin() as connection:
@@ -62,5 +66,5 @@ def _expire(holder: Holder) -> DutyStep:
 # The name in metrics, the seconds between steps, and what makes the step (None: nothing to do).
 DUTIES: list[tuple[str, float, Callable[[Holder], DutyStep | None]]] = [
     ("incidents", 1, _tend_incidents),
-    ("retention", 0.1, _expire),
+    ("retention", _SLICE_SECONDS, _expire),
 ]

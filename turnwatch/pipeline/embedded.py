@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -58,8 +58,14 @@ class EmbeddedJudging:
     """One thread calls `step`; any may `submit`."""
 
     def __init__(
-        self, recorder: Recorder, settings: Settings, policy: LivePolicy, health: HealthMetrics
+        self,
+        recorder: Recorder,
+        settings: Settings,
+        policy: LivePolicy,
+        health: HealthMetrics,
+        clock: Callable[[], float] = time.time,
     ) -> None:
+        self._clock = clock
         self._recorder = recorder
         self._ledger = recorder.ledger
         self._settings = settings
@@ -72,8 +78,8 @@ class EmbeddedJudging:
         self._arrived = Condition()
         self._closed = False
         with self._ledger.read() as connection:
-            self._advance_at = time.time() + _GRACE_SECONDS * has_state(connection)
-        self.judged_until = time.time()
+            self._advance_at = self._clock() + _GRACE_SECONDS * has_state(connection)
+        self.judged_until = self._clock()
 
     def submit(self, records: Sequence[Record]) -> Future[Rejections]:
         """Done once they are durable. Cancelling it in time withdraws the records."""
@@ -88,7 +94,7 @@ class EmbeddedJudging:
     def step(self) -> None:
         with self._arrived:
             self._arrived.wait_for(lambda: self._waiting, _ADVANCE_SECONDS)
-            requests, now = self._take_waiting(), time.time()
+            requests, now = self._take_waiting(), self._clock()
         if requests:
             self._answer(requests, now)
         self.judged_until = now
@@ -106,7 +112,7 @@ class EmbeddedJudging:
         requests, self._waiting = self._waiting, []
         taken = [request for request in requests if request.done.set_running_or_notify_cancel()]
         if len(taken) < len(requests):
-            self._advance_at = time.time() + _GRACE_SECONDS
+            self._advance_at = self._clock() + _GRACE_SECONDS
         return taken
 
     def _answer(self, requests: Sequence[_Request], now: float) -> None:
@@ -173,7 +179,7 @@ class EmbeddedJudging:
         except Exception as error:
             self._engine = Engine(self._engine.judge, self._settings, self._load)
             if isinstance(error, LedgerUnavailable):
-                self._advance_at = time.time() + _GRACE_SECONDS
+                self._advance_at = self._clock() + _GRACE_SECONDS
             raise
 
     def _outputs(self, now: float) -> Iterator[Output]:
