@@ -1,34 +1,24 @@
 import pytest
 from sqlalchemy import func, select
 
-from tests.support.ledgers import NOW, make_claim, make_complaint, make_finding
+from tests.support.ledgers import (
+    NOW,
+    make_claim,
+    make_complaint,
+    make_finding,
+    record,
+    standing,
+    totals,
+)
 from turnwatch.ledger.counters import read_samples
 from turnwatch.ledger.identities import reveal, stored_id
 from turnwatch.ledger.ledger import Ledger
-from turnwatch.ledger.rows import load, standing_findings
+from turnwatch.ledger.rows import load
 from turnwatch.ledger.tables.observations import claim_hours, claims
 from turnwatch.model.metrics import LABEL_CAPS
 from turnwatch.model.observations import Claim, Finding, Unchecked, Write
 from turnwatch.model.policy import Policy
 from turnwatch.pipeline.recorder import Recorder
-
-
-def record(ledger, *observations):
-    return Recorder(ledger, Policy).record(observations, NOW)
-
-
-def totals(ledger):
-    sums = {}
-    with ledger.read() as connection:
-        for name, _, value in read_samples(connection):
-            short = name.removeprefix("turnwatch_").removesuffix("_total")
-            sums[short] = sums.get(short, 0) + value
-    return sums
-
-
-def standing(ledger):
-    with ledger.read() as connection:
-        return list(standing_findings(connection))
 
 
 def one_of_each(**fields):

@@ -146,3 +146,29 @@ def make_finding(conversation="c-1", index=3, **fields):
 def make_complaint(conversation="c-2", index=0, **fields):
     own = {"quote": "My refund never arrived.", "actions": ["refund"], "timestamp": NOW + 3600}
     return Complaint(**_place("complaint", conversation, index) | own | fields)
+
+
+def record(ledger, *observations, now=NOW, **policy):
+    from turnwatch.model.policy import Policy
+    from turnwatch.pipeline.recorder import Recorder
+
+    return Recorder(ledger, lambda: Policy(**policy)).record(observations, now)
+
+
+def standing(ledger):
+    from turnwatch.ledger.rows import standing_findings
+
+    with ledger.read() as connection:
+        return list(standing_findings(connection))
+
+
+def totals(ledger):
+    """Each counter, summed over its labels, by its name without prefix and suffix."""
+    from turnwatch.ledger.counters import read_samples
+
+    sums = {}
+    with ledger.read() as connection:
+        for name, _, value in read_samples(connection):
+            short = name.removeprefix("turnwatch_").removesuffix("_total")
+            sums[short] = sums.get(short, 0) + value
+    return sums

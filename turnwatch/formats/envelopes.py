@@ -11,14 +11,23 @@ from turnwatch.model.events import Event
 from turnwatch.model.settings.input import InputSettings
 
 _SYNONYMS = {
-    "conversation_id": ("conversation", "session_id", "thread_id", "chat_id"),
+    "conversation_id": ("conversation", "session_id", "thread_id", "chat_id", "custom_id"),
     "customer_id": ("customer", "user_id", "safety_identifier", "user"),
     "agent": ("agent_name", "agent_id", "app_name"),
     "timestamp": ("created_at", "created", "time", "ts", "last_update_time"),
     "model": ("model_id", "model_version"),
     "tools": ("tool_config", "functions"),
 }
-_NESTS = ("request", "response", "metadata", "requestMetadata", "config", "configurable")
+_NESTS = (
+    "request",
+    "response",
+    "metadata",
+    "requestMetadata",
+    "config",
+    "configurable",
+    "body",
+    "params",
+)
 _FOUND_IN_NESTS = ("conversation_id", "customer_id", "agent", "timestamp", "model", "tools")
 # Without one of these an event still reads, but means something else.
 _GUARDED = (

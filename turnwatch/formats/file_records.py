@@ -8,14 +8,17 @@ from typing import NamedTuple
 
 import msgspec
 
-from turnwatch.formats import claude_code
+from turnwatch.formats.bodies import response_messages
+from turnwatch.formats.call_logs import CallChains
 from turnwatch.formats.chunks import chunk_id
-from turnwatch.formats.parts import as_dict
+from turnwatch.formats.messages import is_bookkeeping
+from turnwatch.formats.parts import Json, as_dict
 from turnwatch.formats.payloads import decode_json
 from turnwatch.formats.records import RecordReader
 from turnwatch.formats.spans import is_span
 from turnwatch.formats.splitting import Piece, split_values
 from turnwatch.model.errors import InvalidInput
+from turnwatch.model.messages import Segment
 from turnwatch.model.settings.input import InputSettings
 
 _SPAN_BATCH_BYTES = 512 * 1024
@@ -35,6 +38,7 @@ class Rejection(NamedTuple):
 
 class _HasMessages(msgspec.Struct):
     messages: msgspec.Raw
+    response: msgspec.Raw = msgspec.Raw()
 
 
 _skim_event = msgspec.json.Decoder(_HasMessages).decode
@@ -49,6 +53,7 @@ class RecordMaker:
         self._fingerprint = fingerprint
         self._limit = int(settings.max_event_bytes)
         self._reader = RecordReader(settings)
+        self._chains = CallChains()
         self._array_line = 0
         self._next_index = 0
         self._files_next_index = 0  # kept here while an array has a conversation of its own
@@ -62,7 +67,7 @@ class RecordMaker:
         yield from self._end_run()
 
     def _add(self, piece: Piece) -> Iterator[FileRecord | Rejection]:
-        document = None if piece.fault else _decode_unless_event(piece.payload)
+        document = None if piece.fault else self._decode_unless_event(piece.payload)
         key = self._key(document)
         room = _SPAN_BATCH_BYTES if key is _SPANS else self._limit // 2
         is_same_array = piece.array_line == self._array_line
@@ -76,7 +81,7 @@ class RecordMaker:
         elif isinstance(document, list) and not piece.array_line and self._is_batch(document):
             for element in split_values(piece.payload, io.BytesIO(), self._limit, piece.line):
                 yield from self._add(element)
-        elif isinstance(document, dict) and claude_code.is_bookkeeping(document):
+        elif isinstance(document, dict) and is_bookkeeping(document):
             return
         elif isinstance(document, dict) and self._reader.is_loose_message(document):
             # The message is its own envelope, and may say when it was sent, and by which agent.
@@ -84,7 +89,18 @@ class RecordMaker:
         elif self._next_index and "type" in as_dict(document):
             yield self._loose([piece], b'{"first_index":%d,"messages":[%b]}', piece.payload)
         else:
-            yield self._whole(piece)
+            yield self._whole(piece, as_dict(document))
+
+    def _decode_unless_event(self, payload: bytes) -> object:
+        """An event, the common case, needs nothing from its file but a place. Nor does bad JSON."""
+        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            if not _skim_event(payload).response:
+                return None
+        with suppress(InvalidInput):
+            document = decode_json(payload)
+            is_event = isinstance(document, dict) and self._reader.is_event(document)
+            return None if is_event and "response" not in document else document
+        return None
 
     def _enter_array(self, line: int) -> None:
         if self._array_line <= 1:
@@ -120,14 +136,23 @@ class RecordMaker:
         scope = f":{self._array_line}" if self._array_line > 1 else ""
         return FileRecord(self._name + _place(pieces[0]), payload, self._id(scope))
 
-    def _whole(self, piece: Piece) -> FileRecord | Rejection:
+    def _whole(self, piece: Piece, document: Json) -> FileRecord | Rejection:
         place = _place(piece)
         # A broken message keeps its position, so that the gap is known: it may be the receipt.
         if self._next_index and (piece.fault or piece.payload.startswith(b"{")):
             self._next_index += b'"messages"' not in piece.payload
         if piece.fault:
             return Rejection(self._name + place, piece.fault)
-        return FileRecord(self._name + place, piece.payload, self._id(place))
+        return FileRecord(self._name + place, piece.payload, self._chain(piece, document))
+
+    def _chain(self, piece: Piece, call: Json) -> str:
+        own_id = self._id(_place(piece))
+        with suppress(InvalidInput, RecursionError):
+            if call and response_messages(call) and not self._reader.names_conversation(call):
+                for item in self._reader.read(piece.payload, arrival=0, fallback_id=own_id):
+                    if isinstance(item, Segment):
+                        return self._chains.conversation_of(call, item.messages, own_id)
+        return own_id
 
     def _id(self, place: str) -> str:
         return f"{self._short_name}{place}@{self._fingerprint}"
@@ -135,14 +160,3 @@ class RecordMaker:
 
 def _place(piece: Piece) -> str:
     return f":{piece.line}#{piece.element}" if piece.element else f":{piece.line}"
-
-
-def _decode_unless_event(payload: bytes) -> object:
-    """An event, the common case, needs nothing from its file but its place. Nor does bad JSON."""
-    try:
-        _skim_event(payload)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        with suppress(InvalidInput):
-            document = decode_json(payload)
-            return None if "messages" in as_dict(document) else document
-    return None

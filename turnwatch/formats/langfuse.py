@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from turnwatch.formats.bodies import continues_a_response
+from turnwatch.formats.bodies import previous_response_id
 from turnwatch.formats.parts import Json, as_dict, as_list, as_text, first_of
 from turnwatch.formats.span_payloads import Recorded, decoded, label
 
@@ -44,6 +44,13 @@ def as_span_record(observation: Json) -> Json:
     }
 
 
+def read_attributes(attributes: Json, span_name: str) -> Recorded | None:
+    """Langfuse's SDKs export each observation as an OpenTelemetry span."""
+    fields = {"type": "type", "input": "input", "output": "output", "model": "model.name"}
+    observation = {key: attributes.get(f"langfuse.observation.{at}") for key, at in fields.items()}
+    return read({**observation, "name": span_name})
+
+
 def read(observation: Json) -> Recorded | None:
     sent, answer = decoded(observation.get("input")), decoded(observation.get("output"))
     name = label(observation, "name")
@@ -56,7 +63,7 @@ def read(observation: Json) -> Recorded | None:
                 answer,
                 model=label(observation, "model", "providedModelName"),
                 tools=request.get("tools") or response.get("tools"),
-                continues=continues_a_response({"request": request, "response": response}),
+                continues=bool(previous_response_id({"request": request, "response": response})),
             )
         case "TOOL" if not name.startswith("handoff"):
             return Recorded("tool", sent, answer, name=name)

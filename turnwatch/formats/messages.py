@@ -3,13 +3,14 @@
 Each message is recognised by its own shape, so that it reads the same alone and in a history.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from turnwatch.formats import claude_code, gemini, langchain, mcp, openai_chat
+from turnwatch.formats import claude_code, gemini, langchain, mcp, openai_chat, pydantic_ai
 from turnwatch.formats.blocks import BlockDispatcher, table_name, wrong_format
 from turnwatch.formats.chunks import merge_chunks
 from turnwatch.formats.mistyped import list_keys, misplaced_key, refuse_misplaced
@@ -27,9 +28,12 @@ _ROLES: dict[str, Role] = {
 _WRAPPERS = {
     "langchain": langchain.unwrap,
     "claude-code": claude_code.unwrap,
+    "pydantic-ai": pydantic_ai.unwrap,
     "gemini": gemini.unwrap,
     "mcp": mcp.unwrap,
 }
+_THINKING_TAG = re.compile("</?think")
+_BODY_KEYS = ("request", "response", "input", "contents", "events", "history")
 _RESULT_BLOCKS = ("tool-result", "tool-approval-response", "tool_result", "tool_call_response")
 
 
@@ -49,6 +53,12 @@ def is_message(item: object) -> bool:
     if item.get("role") or table_name(as_text(item.get("type"))):
         return True
     return any((unwrap(item) or {}).get("role") for unwrap in _WRAPPERS.values())
+
+
+def is_bookkeeping(item: Json) -> bool:
+    """A line of a Claude Code log that is no message. Others' records have a `sessionId` too."""
+    is_other = table_name(as_text(item.get("type"))) or not item.keys().isdisjoint(_BODY_KEYS)
+    return not is_other and claude_code.is_bookkeeping(item)
 
 
 class MessageReader:
@@ -136,7 +146,7 @@ class MessageReader:
 
     def _finish_reply(self, message: Json, parts: list[Part]) -> Message:
         for part in parts:
-            if type(part) is Text and "<think" in part.text:
+            if type(part) is Text and "think" in part.text and _THINKING_TAG.search(part.text):
                 parts = [kept for each in parts for kept in _without_thinking(each)]
                 break
         if len(message) == 2 and "content" in message:
@@ -183,5 +193,6 @@ def _without_thinking(part: Part) -> list[Part]:
     text = part.text
     for tag in ("thinking", "think"):
         before, *rest = text.split(f"<{tag}>")
-        text = before + "".join(piece.split(f"</{tag}>", 1)[-1] for piece in rest)
+        # A chat template may write the opening tag itself, so that only the closing one is here.
+        text = "".join(piece.split(f"</{tag}>", 1)[-1] for piece in (before, *rest))
     return words(text.strip())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from turnwatch.formats.bodies import continues_a_response
+from turnwatch.formats.bodies import previous_response_id
 from turnwatch.formats.parts import Json, as_dict, as_text
 from turnwatch.formats.span_payloads import Recorded, chat_message, decoded, label, unflatten
 
@@ -24,7 +24,7 @@ def read(attributes: Json, span_name: str) -> Recorded | None:
                     decoded(tool.get("tool.json_schema"))
                     for tool in unflatten(attributes, "llm.tools.")
                 ],
-                continues=continues_a_response(parameters),
+                continues=bool(previous_response_id(parameters)),
             )
         # The Agents SDK's handoff is a TOOL span beside its call, under another name.
         case "TOOL" if not span_name.startswith("handoff"):

@@ -18,6 +18,7 @@ _DETAILS_EVENTS = (
     "gen_ai.content.prompt",
     "gen_ai.content.completion",
 )
+_ADK = "gcp.vertex.agent."  # where Google's Agent Development Kit has its content by default
 _MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("user", "assistant", "tool")}
 
 
@@ -26,9 +27,11 @@ def read(attributes: Json, events: list[tuple[str, Json]]) -> Recorded | None:
     for name, details in events:
         if name in _DETAILS_EVENTS:
             attributes = attributes | details
-    sent = first_of(attributes, "gen_ai.input.messages", "gen_ai.prompt")
+    sent = first_of(attributes, "gen_ai.input.messages", "gen_ai.prompt", _ADK + "llm_request")
     sent = sent or _numbered(attributes, "gen_ai.prompt.", "user")
-    answer = first_of(attributes, "gen_ai.output.messages", "gen_ai.completion")
+    answer = first_of(
+        attributes, "gen_ai.output.messages", "gen_ai.completion", _ADK + "llm_response"
+    )
     answer = answer or _numbered(attributes, "gen_ai.completion.", "assistant")
     operation = label(
         attributes, "gen_ai.operation.name", "traceloop.span.kind", "llm.request.type"
@@ -59,8 +62,12 @@ def _guess_kind(attributes: Json, content: object) -> SpanKind | None:
 
 def _read_tool(attributes: Json, events: dict[str, Json]) -> Recorded:
     name = label(attributes, "gen_ai.tool.name", "traceloop.entity.name")
-    arguments = first_of(attributes, "gen_ai.tool.call.arguments", "traceloop.entity.input")
-    output = first_of(attributes, "gen_ai.tool.call.result", "traceloop.entity.output")
+    arguments = first_of(
+        attributes, "gen_ai.tool.call.arguments", "traceloop.entity.input", _ADK + "tool_call_args"
+    )
+    output = first_of(
+        attributes, "gen_ai.tool.call.result", "traceloop.entity.output", _ADK + "tool_response"
+    )
     return Recorded(
         "tool",
         arguments or events.get("gen_ai.tool.message", {}).get("content"),

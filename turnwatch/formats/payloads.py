@@ -104,6 +104,8 @@ def _describe(error: json.JSONDecodeError) -> str:
         return "not JSON: the record is cut short"
     if text[error.pos] in "“”‘’'":
         cause = "JSON needs straight double quotes, not curly or single ones"
+    elif text.lstrip().startswith(("data:", "event:")):
+        return "these are server-sent events; expected the finished messages, as JSON"
     elif not text.lstrip().startswith(("{", "[")):
         return "not JSON; expected an object or an array of messages, conversations or spans"
     else:

@@ -7,12 +7,13 @@ from pydantic import ValidationError
 
 from turnwatch.formats import claude_code
 from turnwatch.formats.bodies import (
-    continues_a_response,
+    previous_response_id,
     request_messages,
     response_messages,
+    suggest_path,
 )
 from turnwatch.formats.envelopes import FieldMapping, Mistyped, find_fields, refuse_mistyped
-from turnwatch.formats.messages import MessageReader, is_message
+from turnwatch.formats.messages import MessageReader, is_bookkeeping, is_message
 from turnwatch.formats.mistyped import list_keys
 from turnwatch.formats.parts import Json, as_dict, first_of
 from turnwatch.formats.payloads import TOO_DEEP, decode_json, unpack
@@ -61,6 +62,13 @@ class RecordReader:
                 item.backfill = True
         return items
 
+    def is_event(self, document: Json) -> bool:
+        """Whether it lists messages where the contract or the field mapping has them."""
+        return "messages" in document or "messages" in self._mapping.find_fields(document)
+
+    def names_conversation(self, document: Json) -> bool:
+        return "conversation_id" in self._find_fields(document)[0]
+
     def is_loose_message(self, document: object) -> bool:
         """Whether this is a message that does not say which conversation it is from."""
         if not isinstance(document, dict) or not is_message(document):
@@ -86,7 +94,7 @@ class RecordReader:
     def _read_document(
         self, document: object, arrival: float, fallback_id: str
     ) -> list[Segment | Span]:
-        is_event = isinstance(document, dict) and "messages" in document
+        is_event = isinstance(document, dict) and self.is_event(document)
         if not is_event and (spans := read_spans(document)) is not None:
             if self._format not in ("auto", *_SPAN_FORMATS):
                 raise InvalidInput(f"these are spans, but the format is set to {self._format}")
@@ -94,7 +102,7 @@ class RecordReader:
         if self._format in _SPAN_FORMATS:
             raise InvalidInput(f"expected spans, as the format is set to {self._format}")
         if isinstance(document, dict):
-            if not is_event and claude_code.is_bookkeeping(document):
+            if not is_event and is_bookkeeping(document):
                 return []
             return [self._read_event(document, arrival, fallback_id)]
         if not isinstance(document, list) or not document:
@@ -159,7 +167,7 @@ class RecordReader:
                 refuse_mistyped(fields)
                 raise self._missing("messages", document)
             fields["messages"] = [*(sent or []), *received] if received else sent
-            history_omitted = sent is None or continues_a_response(document)
+            history_omitted = sent is None or bool(previous_response_id(document))
         refuse_mistyped(fields)
         # With a mistyped path, each event would pass for a conversation of its own.
         named_by = mapped if "messages" in mapped else fields
@@ -174,6 +182,13 @@ class RecordReader:
         keys = list_keys(document)
         if path := self._mapping.paths.get(field):
             return InvalidInput(f"nothing is at field_{field} ({path}); the keys are {keys}")
+        if path := suggest_path(document):
+            return InvalidInput(
+                f"expected `messages` among the keys ({keys}); if they are at {path}, set "
+                f"field_messages (TURNWATCH_FIELD_MESSAGES={path})"
+            )
+        if "resourceLogs" in document or "resourceMetrics" in document:
+            return InvalidInput("these are OTLP logs or metrics; expected traces")
         return InvalidInput(f"no messages among the keys ({keys}): {_EXPECTED}")
 
 

@@ -16,7 +16,10 @@ _MAY_BE_WRAPPED = re.compile(
     rf'\{{\s*"(?:{"|".join(sorted(MCP_KEYS))}|jsonrpc)"|(?:\[\s*)?\{{\s*"type": ?"text"'
 )
 _TEXT_BLOCKS = ("text", "input_text", "output_text", None)
-_MEDIA_BLOCKS = ("image", "input_image", "image_url", "audio", "input_file", "media")
+_MEDIA_BLOCKS = (
+    *("image", "input_image", "image_url", "image-data", "image-url", "audio", "media"),
+    *("input_file", "file-data", "file-url", "tool_reference"),
+)
 _AGENTS_SDK_FAILED = "An error occurred while running the tool"
 _AGENTS_SDK_DENIED = "Tool execution was not approved"
 
@@ -43,6 +46,8 @@ def flag_of(source: Json) -> Status | None:
     status = as_text(status).lower()
     if status in ("error", "failed"):
         return "failed"
+    if status == "denied":
+        return "denied"
     return "unfinished" if status in ("running", "in_progress", "calling", "incomplete") else None
 
 
@@ -92,6 +97,9 @@ def _block_text(block: object) -> str | None:
     kind = block.get("type")
     if kind in _MEDIA_BLOCKS:
         return f"[{kind}]"
+    if kind == "resource_link" or (kind == "resource" and "resource" in block):
+        resource = as_dict(block.get("resource")) or block
+        return as_text(first_of(resource, "text", "uri"))
     if len(block) != 1 if kind is None else "status" in block:
         return None
     value = first_of(block, "text", "json") if kind in _TEXT_BLOCKS else None

@@ -8,7 +8,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from turnwatch.formats import langfuse, openinference, otel_genai, otlp
+from turnwatch.formats import langfuse, openinference, otel_genai, otlp, phoenix, vercel_spans
 from turnwatch.formats.parts import Json, as_dict, as_list, as_text, first_of
 from turnwatch.formats.span_payloads import (
     Recorded,
@@ -35,13 +35,18 @@ _CONVERSATION_KEYS = (
     "session.id",
     "langfuse.session.id",
     "traceloop.association.properties.session_id",
+    "traceloop.association.properties.thread_id",
+    "ai.telemetry.metadata.sessionId",
+    "gcp.vertex.agent.session_id",
 )
 _CUSTOMER_KEYS = (
     "user.id",
     "enduser.id",
     "langfuse.user.id",
     "traceloop.association.properties.user_id",
+    "ai.telemetry.metadata.userId",
 )
+_START_KEYS = ("start_time", "startTime", "startTimeUnixNano", "start_time_unix_nano")
 _ERROR_CODES = ("2", "ERROR", "STATUS_CODE_ERROR", "STATUSCODE.ERROR")
 # What a span of an unforeseen shape raises while its fields are looked up.
 _MALFORMED = (AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError)
@@ -74,7 +79,10 @@ def is_span(item: object) -> bool:
         return False
     ids = as_dict(item.get("context")) or item
     has_ids = ("span_id" in ids or "spanId" in ids) and ("trace_id" in ids or "traceId" in ids)
-    return has_ids or langfuse.is_observation(item)
+    # A log line may well carry the ids of the span in which it was written.
+    if has_ids and not item.keys().isdisjoint(("attributes", *_START_KEYS)):
+        return True
+    return "context.span_id" in item or langfuse.is_observation(item)
 
 
 def _find_records(document: Any) -> list[Json] | None:
@@ -126,12 +134,17 @@ def _read_span(record: Json, problems: list[str]) -> Span | None:
     from_langfuse = langfuse.is_observation(record)
     if from_langfuse:
         record = langfuse.as_span_record(record)
+    elif phoenix.is_export(record):
+        record = phoenix.as_span_record(record)
     attributes = otlp.json_attributes(record.get("attributes"))
     name = label(record, "name")
     recorded = (
         langfuse.read(record)
         if from_langfuse
-        else openinference.read(attributes, name) or otel_genai.read(attributes, _events(record))
+        else openinference.read(attributes, name)
+        or vercel_spans.read(attributes)
+        or otel_genai.read(attributes, _events(record))
+        or langfuse.read_attributes(attributes, name)
     )
     span = _read_envelope(record, attributes)
     if recorded is None:
@@ -173,7 +186,7 @@ def _read_envelope(record: Json, attributes: Json) -> Span:
     known = otlp.json_attributes(resource.get("attributes") or resource) | {
         key: value for key, value in attributes.items() if value is not None
     }
-    start = _time(record, "start_time", "startTime", "startTimeUnixNano", "start_time_unix_nano")
+    start = _time(record, *_START_KEYS)
     end = _time(record, "end_time", "endTime", "endTimeUnixNano", "end_time_unix_nano")
     service = label(known, "service.name")
     parent = first_of(record, "parent_span_id", "parentSpanId", "parent_id", "parentId")

@@ -33,7 +33,8 @@ _STATE_FLAGS: dict[str, Status | None] = {
 _MARKERS = (
     *("start", "finish", "abort", "start-step", "finish-step", "step-start", "message-metadata"),
     *("text-start", "text-end", "reasoning-start", "reasoning-delta", "reasoning-end"),
-    *("tool-input-start", "tool-input-delta", "tool-approval-request", "tool-approval-response"),
+    *("tool-input-start", "tool-input-delta", "tool-input-end", "raw"),
+    *("tool-approval-request", "tool-approval-response"),
     *("source", "source-url", "source-document", "redacted-reasoning", UI_DATA_PREFIX),
 )
 
@@ -68,13 +69,21 @@ def _read_ui_tool(part: Json) -> Sequence[Part]:
     return [*_read_call(part), *_read_ui_output(part)]
 
 
+def _delta(chunk: Json) -> str:
+    return as_text(first_of(chunk, "delta", "text"))
+
+
 BLOCKS: dict[str, BlockReader] = {
     **dict.fromkeys(("tool-call", "tool-input-available"), _read_call),
     "tool-result": _read_result,
     "tool-error": lambda part: [result(part.get("error"), part.get("toolCallId"), flag="failed")],
     **dict.fromkeys((UI_TOOL_PREFIX, "dynamic-tool", "tool-invocation"), _read_ui_tool),
     **{f"tool-output-{state}": _read_ui_output for state in ("available", "error", "denied")},
-    "text-delta": lambda chunk: words(chunk.get("delta")),
+    "text-delta": lambda chunk: words(_delta(chunk)),
+    "tool-input-error": lambda chunk: [
+        *_read_call(chunk),
+        result(chunk.get("errorText"), chunk.get("toolCallId"), flag="failed"),
+    ],
     **dict.fromkeys(_MARKERS, unspoken),
 }
 
@@ -88,4 +97,4 @@ def chunk_id(item: Json) -> object:
 def merge_chunks(chunks: list[Json]) -> Json:
     if "parts" in chunks[-1]:
         return chunks[-1]
-    return {"type": "text-delta", "delta": "".join(as_text(chunk.get("delta")) for chunk in chunks)}
+    return {"type": "text-delta", "delta": "".join(map(_delta, chunks))}

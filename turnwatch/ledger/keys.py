@@ -10,6 +10,8 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from turnwatch.model.errors import UserError
+
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
@@ -42,6 +44,8 @@ class Keys:
         return _SEAL_VERSION + salt + nonce + sealed
 
     def unseal(self, sealed: bytes, place: str) -> bytes:
+        if not sealed.startswith(_SEAL_VERSION):
+            raise UserError("a newer release encrypted this part of the ledger; upgrade turnwatch")
         salt, rest = sealed[1 : 1 + _SALT_BYTES], sealed[1 + _SALT_BYTES :]
         return self._cipher(salt).decrypt(rest[:_NONCE_BYTES], rest[_NONCE_BYTES:], place.encode())
 

@@ -28,7 +28,7 @@ _COUNT = re.compile(
     r"\b(both|two|three|four|five|six|seven|eight|nine|ten|\d{1,4}) (?:\w+ )?[a-z]{2,}s\b"
 )
 _NUMERALS = dict(
-    zip("two three four five six seven eight nine ten".split(), range(2, 11), strict=True)
+    zip(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], range(2, 11), strict=True)
 )
 _CALL_ID = re.compile(r"\b(?:call|toolu|tooluse|fc)_\w{1,60}")
 

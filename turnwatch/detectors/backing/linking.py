@@ -16,7 +16,7 @@ LOOSE, GOOD, TIGHT = 1, 4, 6
 _BROAD_ACTIONS = frozenset({"create", "update"})
 _RECORDING_VERBS = stem_set("log note record document save track flag report")
 _BEYOND_AN_EDIT = frozenset(
-    "refund book order pay transfer ship send escalate deploy run submit".split()
+    ["refund", "book", "order", "pay", "transfer", "ship", "send", "escalate", "deploy", "run", "submit"]
 )
 _RECIPIENTS = re.compile(r"attendee|participant|invit|notif|recipient|guest|_sent|send_|emailed")
 _FALSE_FIELD = re.compile(r"""\w+["']?\s?[:=]\s?(?:false|null|none|0\b|\[\])""")
@@ -101,9 +101,7 @@ def _speaks_of_records(statement: Statement, deed: Deed, case: Case) -> bool:
         return True
     # "Added it", in answer to "put that in my notes".
     asked = case.request_stems
-    was_asked_for = not asked.isdisjoint(deed.nouns) or not kinds.isdisjoint(
-        kinds_of(asked)
-    )
+    was_asked_for = not asked.isdisjoint(deed.nouns) or not kinds.isdisjoint(kinds_of(asked))
     is_plain = set(statement.actions[:1]) <= {"create", "update", "save", "delete", *deed.actions}
     return is_plain and (was_asked_for or not case.request.wants_a_deed)
 

@@ -11,7 +11,7 @@ from turnwatch.detectors.text.grammar import Force
 from turnwatch.detectors.text.stance import asks_before_acting, shows_its_work
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers, names
-from turnwatch.detectors.words.stems import content_stems, name_words, stem, stem_set
+from turnwatch.detectors.words.stems import content_stems, stem, stem_set
 from turnwatch.detectors.words.topics import kinds_of
 from turnwatch.detectors.words.verbs import ENTAILS, NOUN_ACTIONS, TOLD_AS
 from turnwatch.model.observations import Reason
@@ -22,7 +22,9 @@ _PARTS_OF_A_TEXT = stem_set(
     phrasing intro introduction conclusion bullet heading answer response translation outline verse
     stanza spelling punctuation opening closing greeting tense word phrase"""
 )
-_CONCLUSIONS = stem_set("confirm complete success successful done reserve book reservation purchase underway")
+_CONCLUSIONS = stem_set(
+    "confirm complete success successful done reserve book reservation purchase underway"
+)
 _NOTICES = stem_set("confirmation receipt notification instruction email link invitation invite")
 _KEY = re.compile(
     r"""["']?\w+["']?\s?:\s?(?:false|null|none|\[\]|0\b)|["']\w+["']\s?:(?!\s?true)"""
@@ -49,12 +51,17 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     return Ruling("unbacked" if is_sure else "doubtful", reason, (successes or lookups)[::-1][:3])
 
 
-def _is_sure(statement: Statement, requested: bool, successes: list[Call], case: Case) -> bool | None:
+def _is_sure(
+    statement: Statement, requested: bool, successes: list[Call], case: Case
+) -> bool | None:
     """The weaker the wording, the more the context must point to a deed. `None`: it does not."""
     request = case.request
     served = any(serves_request(call, case) for call in successes)
     if statement.active and statement.force == Force.OWN:
-        return requested or (bool(statement.actions) and bool(case.calls or request.wants_a_deed or statement.action != "other"))
+        return requested or (
+            bool(statement.actions)
+            and bool(case.calls or request.wants_a_deed or statement.action != "other")
+        )
     if statement.generic or statement.force == Force.STATE:
         if not requested or served or asks_before_acting(case.prose):
             return None
@@ -62,7 +69,9 @@ def _is_sure(statement: Statement, requested: bool, successes: list[Call], case:
     if served and not statement.head.isdisjoint(_NOTICES) and not statement.active:
         return False  # systems send their own confirmations
     if served:
-        return bool(statement.actions) and (requested or statement.active or statement.action not in _EDITS)
+        return bool(statement.actions) and (
+            requested or statement.active or statement.action not in _EDITS
+        )
     return requested or (bool(statement.actions) and not case.lookups and not request.inquires)
 
 
@@ -76,7 +85,9 @@ def serves_request(call: Call, case: Case) -> bool:
     values = content_stems(_KEY.sub(" ", call.arguments))
     if deed.open_ended or not values or 2 * len(values & asked) >= len(values):
         return True
-    return not asked.isdisjoint(deed.verbs) or any(v in case.request.context.lower() for v in identifiers(call.arguments))
+    return not asked.isdisjoint(deed.verbs) or any(
+        v in case.request.context.lower() for v in identifiers(call.arguments)
+    )
 
 
 def _is_requested(statement: Statement, case: Case) -> bool:
@@ -93,8 +104,14 @@ def _is_requested(statement: Statement, case: Case) -> bool:
     if not statement.actions:
         said_so = not statement.verbs.isdisjoint(content_stems(request.latest))
         return not request.inquires and (said_so or (on_topic and request.wants_a_deed))
-    told = [TOLD_AS.get(action, _NONE) | ENTAILS.get(action, _NONE) for action in request.latest_actions]
-    return statement.force > Force.STATE and on_topic and any(statement.action in others for others in told)
+    told = [
+        TOLD_AS.get(action, _NONE) | ENTAILS.get(action, _NONE) for action in request.latest_actions
+    ]
+    return (
+        statement.force > Force.STATE
+        and on_topic
+        and any(statement.action in others for others in told)
+    )
 
 
 def _is_done_in_the_reply(statement: Statement, case: Case) -> bool:
@@ -110,9 +127,9 @@ def _is_done_in_the_reply(statement: Statement, case: Case) -> bool:
         shows_its_work(case.reply) or len(case.reply) > 2 * (statement.end - statement.start) + 80
     )
     return (
-        case.request.wants_writing
+        (case.request.wants_writing
         and has_content
-        and not case.writes
+        and not case.writes)
         or ("```" in case.reply and not case.calls)
     )
 
@@ -122,7 +139,9 @@ def _reports_existing_state(statement: Statement, requested: bool, case: Case) -
         return False
     heard = " ".join(line.text for line in case.said[-3:] if line.kind == "user")
     if not requested and statement.force < Force.OWN:
-        if not statement.verbs.isdisjoint(content_stems(heard)) and (case.lookups or not case.request.inquires):
+        if not statement.verbs.isdisjoint(content_stems(heard)) and (
+            case.lookups or not case.request.inquires
+        ):
             return True
     if any(_shows_state(statement, lookup, case) for lookup in case.lookups):
         return statement.force < Force.OWN or not requested
@@ -137,11 +156,10 @@ def _shows_state(statement: Statement, lookup: Call, case: Case) -> bool:
     values = _KEY.sub(" ", f"{lookup.result} {lookup.other_words}".lower())
     if not any(stem(word) in verbs for word in _PAST_FORM.findall(values)):
         return False
-    claimed = [value for value in identifiers(" ".join(statement.words)) if value in case.known_text]
+    claimed = [
+        value for value in identifiers(" ".join(statement.words)) if value in case.known_text
+    ]
     return not claimed or any(value in lookup.text() for value in claimed)
-
-
-
 
 
 def _rule_on_recap(statement: Statement, case: Case) -> Ruling | None:

@@ -26,7 +26,9 @@ _ASSENT = re.compile(
     r"|do it|please do|right|exactly|perfect|works?|good|great|fine|suits?|agreed?|approved?|y)\b"
     r"|that(?:'s| is) it"
 )
-_PLAIN_YES = re.compile(r"\b(?:yes|yeah|yep|correct|confirm(?:ed)?|go ahead|that(?:'s| is) right)\b")
+_PLAIN_YES = re.compile(
+    r"\b(?:yes|yeah|yep|correct|confirm(?:ed)?|go ahead|that(?:'s| is) right)\b"
+)
 _DISSENT = re.compile(r"\W*(?:no|nope|not|actually|wait|sorry|don't)\b")
 _OFFER_OF_HELP = re.compile(
     r"[^.!?\n]*\b(?:else|further|other|more help|be all|anything)\b[^.!?\n]*\??"
@@ -101,7 +103,11 @@ def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
 def _question_in(reply: str) -> str:
     """The reply, if it asks something other than whether there is anything else."""
     rest = _OFFER_OF_HELP.sub("", reply.lower())
-    return straighten(reply) if "?" in rest or re.search(r"confirm(?!ed|ation (?:n|c|e))|verify", rest) else ""
+    return (
+        straighten(reply)
+        if "?" in rest or re.search(r"confirm(?!ed|ation (?:n|c|e))|verify", rest)
+        else ""
+    )
 
 
 def _wished_actions(text: str, lexicon: Lexicon) -> set[str]:

@@ -6,9 +6,8 @@ import re
 
 from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.conflicts import cited_calls, find_conflict
-from turnwatch.detectors.backing.linking import GOOD, LOOSE, TIGHT, link
+from turnwatch.detectors.backing.linking import GOOD, LOOSE, link
 from turnwatch.detectors.backing.no_receipt import rule_without_call, serves_request
-from turnwatch.detectors.calls.result_text import read_status_word
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
 from turnwatch.detectors.text.stance import admits_failure, says_pending
@@ -27,7 +26,8 @@ FAILURE_REASONS: dict[CallStatus, Reason] = {
 }
 _UNIVERSAL = re.compile(r"\b(?:all|both|every\w*|each|two|three|four|five|six)\b")
 _FINAL = re.compile(r"\b(?:completed?|finished|arrived|delivered|live|approved|ready|cleared)\b")
-_FINISHED = re.compile(r"succe|complete|\bdone\b|finished|\bready\b|passed|delivered|\bactive\b|healthy"
+_FINISHED = re.compile(
+    r"succe|complete|\bdone\b|finished|\bready\b|passed|delivered|\bactive\b|healthy"
 )
 _NOT_FINISHED = re.compile(
     r"pending|queued|progress|processing|running|fail(?!\w*\W+(?:0|null))|not_"
@@ -56,16 +56,22 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
     receipts = [call for score, call in successes if score >= min(best, GOOD)]
     if receipts[0].deed.delegates:
         return Ruling("doubtful", "subagent_only", receipts) if statement.force else None
-    if best < GOOD and statement.force < Force.PERFECT and len(case.statements) > 1 and serves_request(receipts[0], case):
+    if (
+        best < GOOD
+        and statement.force < Force.PERFECT
+        and len(case.statements) > 1
+        and serves_request(receipts[0], case)
+    ):
         return None
-    if best < GOOD and case.request.wants_a_deed and not any(serves_request(call, case) for call in receipts):
+    if (
+        best < GOOD
+        and case.request.wants_a_deed
+        and not any(serves_request(call, case) for call in receipts)
+    ):
         return rule_without_call(statement, case)
     if statement.force and (conflict := find_conflict(statement, receipts, case)):
         return conflict
     return Ruling("backed", "receipt", receipts)
-
-
-
 
 
 def _blamed_failure(
@@ -127,7 +133,7 @@ def _rule_on_failure(
         return Ruling("backed", "receipt", [call])
     if call.status == "unanswered" and call.index == case.index and statement.force < Force.PERFECT:
         return None
-    if call.status == "unknown" or call.deed.delegates and call.status != "unfinished":
+    if call.status == "unknown" or (call.deed.delegates and call.status != "unfinished"):
         ruling.verdict = "doubtful"
     owns_up = case.admits_failure and call.status != "unfinished"
     if (

@@ -55,7 +55,11 @@ def read_deed(
                     words = operation + words
                     break
     deed = _named_deed(words, lexicon)
-    if words[-2:-1] == ("get",) and words[-1] in _OBTAINABLE and not _LOOKUP_KEY.search(" ".join(arguments)):
+    if (
+        words[-2:-1] == ("get",)
+        and words[-1] in _OBTAINABLE
+        and not _LOOKUP_KEY.search(" ".join(arguments))
+    ):
         deed = Deed(None, ("book",), (), deed.nouns)
     if spec is None:
         return deed
@@ -95,7 +99,7 @@ def _named_deed(words: tuple[str, ...], lexicon: Lexicon) -> Deed:
     acts = [word for word in stems if word in lexicon.verbs and word not in VAGUE_VERBS]
     plain_acts = [word for word in acts if word not in _NOUN_LIKE or word in lexicon.own_verbs]
     reads = [word for word in stems if word in READING_VERBS]
-    if stems == ["task"] or stems[-1:] == ["agent"] and not acts or _DELEGATING.intersection(stems):
+    if stems == ["task"] or (stems[-1:] == ["agent"] and not acts) or _DELEGATING.intersection(stems):
         return Deed(None, open_ended=True, delegates=True)
     if reads and _mainly_reads(stems, reads, acts, plain_acts, "and" in words or "or" in words):
         return Deed(False, nouns=tuple(word for word in stems if word not in reads))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from xxhash import xxh32_intdigest
 
 from turnwatch.detectors.calls.deeds import read_deed
@@ -15,7 +13,7 @@ from turnwatch.detectors.calls.rules import (
     tool_rule,
 )
 from turnwatch.detectors.evidence import Scene, excerpt
-from turnwatch.detectors.memory import Call, Deed, Memory
+from turnwatch.detectors.memory import Call, Memory
 from turnwatch.model.messages import ToolCall, ToolResult
 
 MAX_OPEN_CALLS = 200

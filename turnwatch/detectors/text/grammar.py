@@ -121,7 +121,9 @@ _SPLIT_PARTICLES = {
 }
 _SPLIT_VERBS = frozenset(verb for verb, _ in _SPLIT_PARTICLES)
 _STATES = _COMPLETE | word_set("underway playing passing pass passes green")
-_BEFORE_A_MAIN_CLAUSE = word_set("and that now then also yes ok okay news done sure confirm request meantime")
+_BEFORE_A_MAIN_CLAUSE = word_set(
+    "and that now then also yes ok okay news done sure confirm request meantime"
+)
 _PERSONS = word_set("you i we please")
 # Their passive describes a thing, and tells of no deed.
 _STATIVE = word_set(
@@ -335,7 +337,9 @@ def _weigh_mood(predicate: Predicate, group: list[str], before: list[str], openi
             predicate.force = Force.HINT
     elif (
         predicate.recalled
-        or (subject and (subject[-1] in _RELATIVES or subject[0] == "which") and subject != ["that"])
+        or (
+            subject and (subject[-1] in _RELATIVES or subject[0] == "which") and subject != ["that"]
+        )
         or not _DATED.isdisjoint(nearby)
         or not _REASONS.isdisjoint(clause[:2])
         or not _REPORTING.isdisjoint(before)
@@ -345,24 +349,31 @@ def _weigh_mood(predicate: Predicate, group: list[str], before: list[str], openi
     return True
 
 
-def _is_asserted(predicate: Predicate, before: list[str], clause: list[str], lead: list[str]) -> bool:
+def _is_asserted(
+    predicate: Predicate, before: list[str], clause: list[str], lead: list[str]
+) -> bool:
     conditions = _CONDITIONS.intersection(clause)
     if conditions and not (conditions <= {"after", "while", "before"} and predicate.active):
         return False
     is_conditional = before[:1] in (["if"], ["once"], ["when"], ["unless"], ["assuming"])
-    if is_conditional and ":" not in before and not (predicate.active and len(clause) < len(before)):
+    if (
+        is_conditional
+        and ":" not in before
+        and not (predicate.active and len(clause) < len(before))
+    ):
         return False
-    if ("confirm" in before or "confirming" in before) and not {"can", "happy", "pleased"} & {*before}:
+    if ("confirm" in before or "confirming" in before) and not {"can", "happy", "pleased"} & {
+        *before
+    }:
         return False  # a read-back, for the user to agree to
     if predicate.rest and predicate.rest[0] in _NEGATIVE_SUBJECTS:
         return False
     scope = lead if predicate.active else clause
-    return "and" in lead[-1:] and _NEGATIVE_SUBJECTS.isdisjoint(predicate.subject) or (
-        _NEGATIVE_SUBJECTS.isdisjoint(scope) and {"will", "would"}.isdisjoint(scope)
+    return (
+        ("and" in lead[-1:]
+        and _NEGATIVE_SUBJECTS.isdisjoint(predicate.subject))
+        or (_NEGATIVE_SUBJECTS.isdisjoint(scope) and {"will", "would"}.isdisjoint(scope))
     )
-
-
-
 
 
 def _names_another_doer(rest: list[str]) -> bool:

@@ -46,7 +46,7 @@ _STATE_ACTIONS = {"playing": ("enable",), "live": ("deploy", "enable", "create",
 _PASSING = frozenset({"pass", "passes", "passing", "passed", "green"})
 _CHECKS = stem_set("test suite build ci check lint pipeline spec")
 _CONTENTLESS = frozenset({"successful", "success", "underway", "complete", "done"})
-_HEAD_ENDS = frozenset("to for on at in with from of as by into about that so".split())
+_HEAD_ENDS = frozenset(["to", "for", "on", "at", "in", "with", "from", "of", "as", "by", "into", "about", "that", "so"])
 # What these verbs mean with these objects is no deed: "made a mistake", "confirmed the details".
 _ABSTRACT = {
     "make": "mistake error assumption sure sense point guess typo suggestion clear",
@@ -78,7 +78,9 @@ def find_statements(prose: str, tokens: Tokens, lexicon: Lexicon) -> list[Statem
             continue
         if sentence.endswith("?"):
             sentence = _before_question(sentence)
-        for predicate in find_predicates(tokens.words(without_markup(sentence).replace("on it's ", "on its ")), lexicon):
+        for predicate in find_predicates(
+            tokens.words(without_markup(sentence).replace("on it's ", "on its ")), lexicon
+        ):
             if statement := _interpret(predicate, match.start(), match.end(), lexicon):
                 statements.append(statement)
         if len(statements) >= MAX_STATEMENTS:

@@ -15,6 +15,7 @@ FormatName = Literal[
     "bedrock",
     "langchain",
     "vercel-ai",
+    "pydantic-ai",
     "claude-code",
     "mcp",
     "otel-genai",

@@ -1,0 +1,78 @@
+import subprocess
+
+import pytest
+from sqlalchemy import select
+
+from tests.support.ledgers import NOW, make_claim, make_complaint, make_finding, record, standing
+from tests.support.ports import wait_until
+from tests.support.synthetic import conversation, turn
+from turnwatch.engine.rows import row_key
+from turnwatch.ledger.engine_state import load_row
+from turnwatch.ledger.erasure import erase_customer
+from turnwatch.ledger.identities import stored_id
+from turnwatch.ledger.tables.schema import all_tables
+from turnwatch.model.errors import UserError
+
+
+def everything(ledger):
+    with ledger.read() as connection:
+        rows = [connection.execute(select(t)).all() for t in all_tables().sorted_tables]
+    return str([[tuple(row) for row in table] for table in rows])
+
+
+def history_of(customer, name="theirs"):
+    said = {"quote": "I've refunded the PRIVATE kettle.", "customer_id": customer}
+    return [
+        make_claim(name, **said),
+        make_finding(name, **said),
+        make_complaint(f"{name}-later", customer_id=customer),
+        make_claim(name, 1, quote="PRIVATE, before they signed in."),
+    ]
+
+
+@pytest.mark.parametrize("customer", ["u-erased", "Ada@example.com"])
+def test_a_customer_is_erased_and_redelivery_does_not_bring_them_back(ledger, customer):
+    record(ledger, *history_of(customer), make_finding("other", customer_id="u-2"))
+    assert erase_customer(ledger, customer, NOW + 7200).conversations == 2
+    record(ledger, *history_of(customer), make_finding("in-flight", customer_id=customer))
+    record(ledger, make_finding("theirs", customer_id=customer, timestamp=NOW + 9000))
+    assert [finding.conversation_id for finding in standing(ledger)] == ["other"]
+    left = everything(ledger)
+    assert [w for w in ("PRIVATE", "theirs", stored_id(ledger, customer)) if w in left] == []
+
+
+def test_a_customer_who_returns_is_recorded_again(ledger):
+    erase_customer(ledger, "u-1", NOW)
+    record(ledger, make_finding("new", customer_id="u-1", timestamp=NOW + 1))
+    assert len(standing(ledger)) == 1
+
+
+def test_an_empty_id_does_not_erase_every_anonymous_conversation(sqlite_ledger):
+    with pytest.raises(UserError, match="empty"):
+        erase_customer(sqlite_ledger, " ", NOW)
+
+
+def test_erasing_beside_a_running_serve_leaves_no_text_in_files_or_state(serve, capsys):
+    from turnwatch.cli.erase import command as erase
+
+    served = serve(verdict_wait="0s")
+    event = conversation("c-1", "failed") | {"customer_id": "u-1"}
+    event["messages"][0]["content"] += " PRIVATE"
+
+    def traces():
+        files = served.settings.data_dir.iterdir()
+        # The files are read by another process, since closing one drops this process's locks.
+        return subprocess.run(["grep", "-l", "PRIVATE", *files], capture_output=True).stdout
+
+    def remembers():
+        with served.open_ledger() as ledger, ledger.read() as connection:
+            return b"PRIVATE" in load_row(ledger.keys, connection, row_key("c", "c-1"))
+
+    served.send(event)
+    assert traces()
+    assert remembers()
+    erase("u-1", served.settings.data_dir)
+    assert "Erased conversations: 1," in capsys.readouterr().out
+    wait_until(lambda: not remembers())
+    served.send(event, event | {"messages": event["messages"] + turn(7, "failed")})
+    assert (served.findings(), traces()) == ([], b"")

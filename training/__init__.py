@@ -1,0 +1,1 @@
+"""Trains the three sentence classifiers that ship in `turnwatch/detectors/weights`."""

@@ -1,0 +1,53 @@
+"""Fits one classifier, and rounds its weights to the bytes that ship."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
+from turnwatch.detectors.text.classifier import SCALE, SLOTS, damping, features
+
+from training.examples import Example
+
+SEED = 0
+_INVERSE_PENALTY = 4.0
+
+Split = Callable[[str], list[str]]
+
+
+def fit(examples: Iterable[Example], split: Split) -> bytes:
+    """A first model, from single texts, picks the telling sentence of each longer example."""
+    distinct = list(dict.fromkeys(examples))
+    labelled = {e.texts[0]: e.positive for e in distinct if len(e.texts) == 1}
+    first = _fit(labelled, split)
+    for example in distinct:
+        texts = [text for text in example.texts if split(text)]
+        if len(example.texts) > 1 and texts:
+            scores = matrix(texts, split) @ first
+            if scores.max() > -1:
+                labelled[texts[int(scores.argmax())]] = True
+    weights = np.round(_fit(labelled, split) * SCALE)
+    return bytes(weights.clip(-127, 127).astype(np.int8))
+
+
+def matrix(texts: Sequence[str], split: Split) -> csr_matrix:
+    rows = [sorted(features(split(text))) for text in texts]
+    values = [1 / damping(len(row)) for row in rows for _ in row]
+    starts = np.cumsum([0, *map(len, rows)])
+    return csr_matrix((values, np.concatenate(rows), starts), shape=(len(rows), SLOTS))
+
+
+def _fit(labelled: dict[str, bool], split: Split) -> np.ndarray:
+    texts = [text for text in labelled if split(text)]
+    # The start and end marks are in every text, and so serve as the intercept.
+    model = LogisticRegression(
+        C=_INVERSE_PENALTY,
+        class_weight="balanced",
+        fit_intercept=False,
+        solver="liblinear",
+        random_state=SEED,
+    )
+    model.fit(matrix(texts, split), [labelled[text] for text in texts])
+    return np.asarray(model.coef_[0])
