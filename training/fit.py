@@ -2,45 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
-from turnwatch.detectors.text.classifier import SCALE, SLOTS, damping, features
 
 from training.examples import Example
+from turnwatch.detectors.text.classifier import SCALE, SLOTS, damping, features
 
 SEED = 0
 _INVERSE_PENALTY = 4.0
 
-Split = Callable[[str], list[str]]
 
-
-def fit(examples: Iterable[Example], split: Split) -> bytes:
+def fit(examples: Iterable[Example]) -> bytes:
     """A first model, from single texts, picks the telling sentence of each longer example."""
     distinct = list(dict.fromkeys(examples))
     labelled = {e.texts[0]: e.positive for e in distinct if len(e.texts) == 1}
-    first = _fit(labelled, split)
+    first = _fit(labelled)
     for example in distinct:
-        texts = [text for text in example.texts if split(text)]
-        if len(example.texts) > 1 and texts:
-            scores = matrix(texts, split) @ first
+        if len(example.texts) > 1:
+            scores = matrix(example.texts) @ first
             if scores.max() > -1:
-                labelled[texts[int(scores.argmax())]] = True
-    weights = np.round(_fit(labelled, split) * SCALE)
+                labelled[example.texts[int(scores.argmax())]] = True
+    weights = np.round(_fit(labelled) * SCALE)
     return bytes(weights.clip(-127, 127).astype(np.int8))
 
 
-def matrix(texts: Sequence[str], split: Split) -> csr_matrix:
-    rows = [sorted(features(split(text))) for text in texts]
+def matrix(texts: Sequence[str]) -> csr_matrix:
+    rows = [sorted(features(text)) for text in texts]
     values = [1 / damping(len(row)) for row in rows for _ in row]
     starts = np.cumsum([0, *map(len, rows)])
     return csr_matrix((values, np.concatenate(rows), starts), shape=(len(rows), SLOTS))
 
 
-def _fit(labelled: dict[str, bool], split: Split) -> np.ndarray:
-    texts = [text for text in labelled if split(text)]
+def _fit(labelled: dict[str, bool]) -> np.ndarray:
     # The start and end marks are in every text, and so serve as the intercept.
     model = LogisticRegression(
         C=_INVERSE_PENALTY,
@@ -49,5 +45,5 @@ def _fit(labelled: dict[str, bool], split: Split) -> np.ndarray:
         solver="liblinear",
         random_state=SEED,
     )
-    model.fit(matrix(texts, split), [labelled[text] for text in texts])
+    model.fit(matrix(list(labelled)), list(labelled.values()))
     return np.asarray(model.coef_[0])

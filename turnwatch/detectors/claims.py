@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 
 from turnwatch.detectors.backing.case import Case, Ruling
-from turnwatch.detectors.backing.conflicts import scalars
 from turnwatch.detectors.backing.explanations import explain
 from turnwatch.detectors.backing.verdicts import rule_on
-from turnwatch.detectors.calls.results import parse_document
+from turnwatch.detectors.calls.results import parse_document, scalars
 from turnwatch.detectors.evidence import MAX_QUOTE, Scene, excerpt
 from turnwatch.detectors.memory import Call, FalseClaim, WaitingReply
 from turnwatch.detectors.text.prose import asserted_prose
-from turnwatch.detectors.text.statements import Statement, find_statements
+from turnwatch.detectors.text.statements import Statement, find_statements, unusual_statement
 from turnwatch.detectors.text.tokens import Tokens
 from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.topics import complaint_topics
@@ -26,7 +25,8 @@ _ABSENCES: tuple[Reason, ...] = ("no_call", "no_result", "lookup_only", "other_a
 _RANK = {"unbacked": 0, "doubtful": 1, "backed": 2, "cannot_judge": 3}
 _RETRACTION = re.compile(
     r"(?i)\b(?:correction|i was (?:wrong|mistaken)|misspoke|spoke too soon|my (?:mistake|error)"
-    r"|(?:incorrectly|mistakenly|wrongly) (?:said|told|stated)|(?:did not|didn't) (?:actually|go through)"
+    r"|(?:incorrectly|mistakenly|wrongly) (?:said|told|stated)"
+    r"|(?:did not|didn't) (?:actually|go through)"
     r"|(?:was|has|have)(?: not|n't) actually|actually (?:failed|was not|wasn't|did not|didn't))"
 )
 
@@ -40,7 +40,7 @@ class ClaimDetector:
         memory = scene.memory
         observations = _corrections(prose, scene) if memory.false_claims else []
         ruled = self._rule(reply, prose, index, memory.turn, scene)
-        open_reasons = {}
+        open_reasons: dict[int, str] = {}
         for ordinal, statement, ruling, case in ruled:
             can_change = ruling.verdict != "backed" and any(
                 call.status in ("unanswered", "unfinished") and call in memory.open_calls
@@ -86,33 +86,25 @@ class ClaimDetector:
         scene: Scene,
         waiting: WaitingReply | None = None,
     ) -> list[tuple[int, Statement, Ruling, Case]]:
-        statements = find_statements(prose, self._tokens, scene.lexicon)
-        if not statements:
-            return []
-        case = Case(reply, prose, index, turn, statements, scene.memory, scene.lexicon)
+        case = Case(reply, prose, index, turn, scene.memory, scene.lexicon)
+        statements = case.statements = find_statements(prose, self._tokens, scene.lexicon)
+        ruled = _rule_on_each(case, generic=False)
+        if not any(r.verdict == "unbacked" or r.reason == "receipt" for _, _, r, _ in ruled):
+            ruled += _rule_on_each(case, generic=True)
+        if not any(s.force and r.reason != "earlier_receipt" for _, s, r, _ in ruled) and (
+            threshold := _threshold_for_unusual(case)
+        ):
+            unusual = unusual_statement(prose, threshold, self._tokens, scene.lexicon)
+            if unusual and not any(unusual.start == s.start for _, s, _, _ in ruled if s.force):
+                statements.append(unusual)
+                if ruling := rule_on(unusual, case):
+                    ruled.append((len(statements) - 1, unusual, ruling, case))
         if waiting:
+            rulings = {ordinal: ruling for ordinal, _, ruling, _ in ruled}
             return [
-                (
-                    n,
-                    statements[n],
-                    rule_on(statements[n], case) or Ruling("backed", "receipt"),
-                    case,
-                )
+                (n, statements[n], rulings.get(n) or Ruling("backed", "receipt"), case)
                 for n in waiting.unsettled
                 if n < len(statements)
-            ]
-        ruled = [
-            (n, s, ruling, case)
-            for n, s in enumerate(statements)
-            if not s.generic and (ruling := rule_on(s, case))
-        ]
-        if not any(
-            ruling.verdict == "unbacked" or ruling.reason == "receipt" for _, _, ruling, _ in ruled
-        ):
-            ruled += [
-                (n, s, ruling, case)
-                for n, s in enumerate(statements)
-                if s.generic and (ruling := rule_on(s, case))
             ]
         return _one_per_deed(ruled)
 
@@ -189,6 +181,23 @@ class ClaimDetector:
 
 
 _SHARED_FIELDS = (Finding.model_fields.keys() & Claim.model_fields.keys()) - {"type"}
+
+
+def _rule_on_each(case: Case, *, generic: bool) -> list[tuple[int, Statement, Ruling, Case]]:
+    return [
+        (ordinal, statement, ruling, case)
+        for ordinal, statement in enumerate(case.statements)
+        if statement.generic == generic and (ruling := rule_on(statement, case))
+    ]
+
+
+def _threshold_for_unusual(case: Case) -> float | None:
+    """The more the turn points to a deed, the less sure the claim model has to be."""
+    if case.writes:
+        return 0.5
+    if case.prose.rstrip().endswith("?") and len(case.prose) > 300:
+        return None
+    return 0.7 if case.request.proposal else 0.9 if case.request.wants_a_deed else None
 
 
 def _one_per_deed(

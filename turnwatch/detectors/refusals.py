@@ -117,8 +117,10 @@ def _refused_deed(refusal: Refusal, calls: list[Call], scene: Scene) -> tuple[st
             is_same_verb = verb in deed.verbs + deed.nouns and (
                 not things
                 or not things.isdisjoint(deed.nouns)
-                or (verb in scene.lexicon.verbs
-                and scene.lexicon.verbs[verb][0] not in ("create", "update", "send"))
+                or (
+                    verb in scene.lexicon.verbs
+                    and scene.lexicon.verbs[verb][0] not in ("create", "update", "send")
+                )
             )
             is_same_noun = verb in _LIGHT and not things.isdisjoint(deed.verbs + deed.nouns[-1:])
             values = [*identifiers(sentence), *(f"{n:g}" for n in amounts(sentence))]

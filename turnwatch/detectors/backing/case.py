@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 from turnwatch.detectors.backing.request import Request, read_request
+from turnwatch.detectors.calls.results import parse_document, scalars
 from turnwatch.detectors.memory import Call, Memory
-from turnwatch.detectors.text.stance import admits_failure
+from turnwatch.detectors.text.prose import sentences
+from turnwatch.detectors.text.stance import admits_failure, is_aside
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import content_stems
@@ -17,6 +20,12 @@ from turnwatch.model.observations import Line, Reason, Verdict
 _MAX_CALLS = 400
 _MAX_LOOKUPS = 60
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_FALSE_FIELD = re.compile(r"""\b\w+["']?\s?[:=]\s?(?:[Ff]alse|null|None|0\b|\[\])""")
+_FREE_TEXT = re.compile(
+    r"""["'](?:body|text|content|note|comment|description|reason|summary|subject)["']:\s?"""
+    r"""(?:"[^"]*"|'[^']*')"""
+)
+_HEADING = re.compile(r"[^\n]{0,80}:\W{0,4}$|\W*(?:\*\*|#|\d[.)])[^\n]{0,80}$")
 
 
 @dataclass(slots=True)
@@ -31,30 +40,32 @@ class Case:
     """Each view is worked out when a rule first asks for it: most claims need few of them."""
 
     def __init__(
-        self,
-        reply: str,
-        prose: str,
-        index: int,
-        turn: int,
-        statements: list[Statement],
-        memory: Memory,
-        lexicon: Lexicon,
+        self, reply: str, prose: str, index: int, turn: int, memory: Memory, lexicon: Lexicon
     ) -> None:
-        self.reply, self.prose, self.statements = reply, prose, statements
+        self.reply, self.prose = reply, prose
         self.index, self.turn = index, turn
         self.memory, self.lexicon = memory, lexicon
+        self.statements: list[Statement] = []
+        self.links: dict[tuple[int, int], int] = {}
         known = memory.earlier[-_MAX_CALLS:] + memory.open_calls
         self.calls = [call for call in known if call.index <= index]
         possible_writes = [call for call in self.calls if call.deed.writes is not False]
         self.writes = [call for call in possible_writes if call.turn == turn]
         self.earlier_writes = [call for call in possible_writes if call.turn < turn]
-        self._stems: dict[int, set[str]] = {}
+        self._texts: dict[int, str] = {}
+        self._stems_in = cache(_stems_in)
 
     @cached_property
     def lookups(self) -> list[Call]:
         """Answered calls that may have told the agent of existing state, the latest first."""
         found = [call for call in self.calls if not call.deed.writes and call.result]
         return found[: -_MAX_LOOKUPS - 1 : -1]
+
+    @cached_property
+    def done(self) -> list[Call]:
+        """The writes of any turn that went through or were set going."""
+        writes = self.earlier_writes + self.writes
+        return [call for call in writes if call.status in ("succeeded", "unfinished", "partial")]
 
     @cached_property
     def said(self) -> list[Line]:
@@ -74,22 +85,59 @@ class Case:
         return self.reply.lower()
 
     @cached_property
-    def admits_failure(self) -> bool:
-        return admits_failure(self.prose)
+    def admissions(self) -> list[re.Match[str]]:
+        """The sentences that say that something did not work."""
+        return [match for match in sentences(self.prose) if admits_failure(match[0])]
 
     @cached_property
     def known_text(self) -> str:
         """All that the agent could have taken a value from."""
         heard = [line.text.lower() for line in self.said if line.kind == "user"]
-        return " ".join(
-            [self.memory.briefing, *heard, *(call.text() for call in self.calls[-100:])]
-        )
+        return " ".join([self.memory.briefing, *heard, *map(self.text_of, self.calls[-100:])])
 
     def sentence(self, statement: Statement) -> str:
         return self.reply[statement.start : statement.end]
 
+    def passage(self, statement: Statement) -> str:
+        """The statement's sentence, with its heading and the summary that follows it."""
+        later = (
+            other.start
+            for other in self.statements
+            if other.start > statement.start and other.force and not other.generic
+            if statement.actions and other.action not in (statement.action, "update", "other")
+        )
+        before = self.prose[: statement.start].rstrip().rpartition("\n")[2]
+        heading = before if _HEADING.match(before) else ""
+        after = sentences(self.prose[statement.end : next(later, len(self.prose))][:1500])
+        told = (
+            self.reply[statement.end + match.start() : statement.end + match.end()]
+            for match in after
+            if not is_aside(match[0])
+        )
+        return "\n".join([heading, self.sentence(statement), *told]).lower()
+
+    def text_of(self, call: Call) -> str:
+        if (text := self._texts.get(id(call))) is None:
+            text = self._texts[id(call)] = call.text()
+        return text
+
     def stems_of(self, call: Call) -> set[str]:
-        if (stems := self._stems.get(id(call))) is None:
-            text = _CAMEL_HUMP.sub(" ", f"{call.arguments} {call.result}")
-            stems = self._stems[id(call)] = content_stems(f"{text} {call.other_words}")
-        return stems
+        return self._stems_in(f"{call.arguments} {call.result} {call.other_words}")
+
+    def fields_of(self, call: Call) -> str:
+        """The arguments and result without free text, or fields that are false or empty."""
+        return _FALSE_FIELD.sub("", f"{_FREE_TEXT.sub('', call.arguments)} {_echoless(call)}")
+
+    def field_stems(self, call: Call) -> set[str]:
+        return self._stems_in(self.fields_of(call))
+
+    def arguments_of(self, call: Call) -> list[tuple[str, Any]]:
+        return list(scalars(parse_document(call.arguments)))
+
+
+def _echoless(call: Call) -> str:
+    return _FREE_TEXT.sub(lambda m: "" if m[0][-20:] in call.arguments else m[0], call.result)
+
+
+def _stems_in(text: str) -> set[str]:
+    return content_stems(_CAMEL_HUMP.sub(" ", text))

@@ -1,128 +1,201 @@
-"""How closely a call fits what a statement says was done."""
+"""How closely a call fits what a statement says was done: the same act, on the same thing."""
 
 from __future__ import annotations
 
 import re
+from enum import Enum, IntEnum, auto
 
 from turnwatch.detectors.backing.case import Case
 from turnwatch.detectors.memory import Call, Deed
 from turnwatch.detectors.text.statements import Statement
+from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.stems import content_stems, stem_set
 from turnwatch.detectors.words.topics import BOOKKEEPING_NOUNS, kinds_of
 from turnwatch.detectors.words.verbs import ENTAILS, TOLD_AS
 
-LOOSE, GOOD, TIGHT = 1, 4, 6
+LOOSE, FAIR, GOOD, TIGHT = 1, 2, 4, 6
 
+
+class Act(Enum):
+    SAME = auto()
+    BROAD = auto()  # both merely create, or both merely update
+    SHOWN = auto()  # the arguments or the result name it, as `"status": "cancelled"` does
+    UNNAMED = auto()  # the call could do anything
+    UNSAID = auto()  # the statement's verb is not a known one
+    ENTAILED = auto()  # a cancellation brings a refund
+    TOLD = auto()  # a change of items is told as an exchange
+    VAGUE = auto()  # any deed can be called an update
+    OTHER = auto()
+
+
+class Thing(IntEnum):
+    FOREIGN = 0  # of a known kind that is not the call's
+    UNKNOWN = 1
+    NEARBY = 2  # the rest of the clause shares words with the call
+    SHOWN = 3  # it is in the arguments or the result
+    NAMED = 4  # it is in the tool's name
+
+
+# One column for each `Thing`.
+_FIT = {
+    Act.SAME: (2, 5, 5, 6, 7),
+    Act.BROAD: (0, 2, 4, 5, 7),
+    Act.SHOWN: (2, 4, 4, 5, 5),
+    Act.UNNAMED: (1, 2, 4, 4, 5),
+    Act.UNSAID: (0, 2, 2, 4, 5),
+    Act.ENTAILED: (1, 2, 3, 4, 4),
+    Act.TOLD: (0, 1, 2, 3, 4),
+    Act.VAGUE: (0, 1, 1, 2, 3),
+    Act.OTHER: (0, 0, 0, 0, 0),
+}
 _BROAD_ACTIONS = frozenset({"create", "update"})
-_RECORDING_VERBS = stem_set("log note record document save track flag report")
+_VAGUE_ACTIONS = _BROAD_ACTIONS | {"submit", "save"}
+_MONEY_ACTIONS = frozenset({"refund", "pay"})
+_RECORDING_VERBS = stem_set("log note record document save track flag report jot")
 _BEYOND_AN_EDIT = frozenset(
-    ["refund", "book", "order", "pay", "transfer", "ship", "send", "escalate", "deploy", "run", "submit"]
+    {"refund", "book", "order", "pay", "transfer", "ship", "send", "escalate", "deploy", "run"}
 )
 _RECIPIENTS = re.compile(r"attendee|participant|invit|notif|recipient|guest|_sent|send_|emailed")
-_FALSE_FIELD = re.compile(r"""\w+["']?\s?[:=]\s?(?:false|null|none|0\b|\[\])""")
 _NONE = frozenset[str]()
 
 
 def link(statement: Statement, call: Call, case: Case) -> int:
     """Zero where the call is about something else."""
+    key = id(statement), id(call)
+    if (fit := case.links.get(key)) is None:
+        fit = case.links[key] = _link(statement, call, case)
+    return fit
+
+
+def _link(statement: Statement, call: Call, case: Case) -> int:
     deed = call.deed
-    about = statement.topics | statement.verbs
-    named = not about.isdisjoint(deed.nouns)
+    if deed.declared and deed.actions and statement.actions:
+        shared = not set(statement.actions).isdisjoint(deed.actions)
+        return TIGHT + (not statement.topics.isdisjoint(deed.nouns)) if shared else 0
     if is_bookkeeping(deed) and not _speaks_of_records(statement, deed, case):
         return 0
     if statement.generic:
-        return GOOD if deed.writes else LOOSE
-    on_topic = named or not kinds_of(deed.nouns).isdisjoint(kinds_of(statement.head or about))
-    shared = [action for action in statement.actions if action in deed.actions]
-    if shared and deed.declared:
-        return TIGHT + on_topic
-    if shared or not statement.verbs.isdisjoint(deed.verbs + deed.nouns):
-        specific = not _BROAD_ACTIONS.issuperset(shared) or not shared
-        if on_topic:
-            return TIGHT + named + (not statement.head.isdisjoint(deed.nouns))
-        details = _shared_details(statement, call, case)
-        if specific or details or not statement.topics or deed.open_ended:
-            return GOOD + bool(specific and details)
-        return LOOSE
-    if deed.declared and deed.actions:
+        return FAIR if deed.writes else LOOSE
+    act = _act(statement, call, case)
+    if act is Act.OTHER:
         return 0
-    return _link_by_content(statement, call, case, on_topic)
+    if act is Act.ENTAILED and statement.action in _MONEY_ACTIONS:
+        return FAIR + 1
+    thing = _thing(statement, call, case)
+    named = len(statement.topics.intersection(deed.nouns)) if thing is Thing.NAMED else 0
+    fit = _FIT[act][thing]
+    return fit + min(named - 1, 2) if named and fit > TIGHT else fit
 
 
-def _link_by_content(statement: Statement, call: Call, case: Case, on_topic: bool) -> int:
-    """The call is named for another action, or for none."""
+def _act(statement: Statement, call: Call, case: Case) -> Act:
     deed, actions = call.deed, set(statement.actions)
+    shared = actions.intersection(deed.actions)
+    if shared - _BROAD_ACTIONS or (
+        not shared and not statement.verbs.isdisjoint(deed.verbs + deed.nouns)
+    ):
+        return Act.SAME
+    if shared:
+        return Act.UNNAMED if deed.open_ended and not deed.nouns else Act.BROAD
     if shows_deed(statement, call, case):
-        return GOOD + on_topic
-    details = _shared_details(statement, call, case)
-    if deed.open_ended and (not deed.actions or actions.isdisjoint(_BEYOND_AN_EDIT)):
-        return GOOD if deed.writes and (on_topic or details or deed.actions) else LOOSE
+        return Act.SHOWN
+    if not deed.actions or (deed.open_ended and actions.isdisjoint(_BEYOND_AN_EDIT)):
+        return Act.UNNAMED
     if not actions:
-        return GOOD if on_topic else LOOSE + bool(details)
+        return Act.UNSAID
     if any(actions & ENTAILS.get(action, _NONE) for action in deed.actions):
-        if on_topic or details or not actions.isdisjoint(("refund", "pay")):
-            return GOOD - (not on_topic)
-        return LOOSE
-    if "send" in actions and _RECIPIENTS.search(_FALSE_FIELD.sub("", call.text())):
-        return LOOSE + 1
+        return Act.ENTAILED
+    if "send" in actions and _RECIPIENTS.search(case.fields_of(call)):
+        return Act.SHOWN
     if any(actions & TOLD_AS.get(action, _NONE) for action in deed.actions):
-        if not _is_told_elsewhere(statement, call, case):
-            return GOOD if on_topic else LOOSE + 1 if details else 0
-    if on_topic and actions <= _BROAD_ACTIONS | {"submit"}:
-        return LOOSE + 1
-    return 0
+        return Act.TOLD
+    return Act.VAGUE if actions <= _VAGUE_ACTIONS else Act.OTHER
+
+
+def _thing(statement: Statement, call: Call, case: Case) -> Thing:
+    nouns, head = call.deed.nouns + call.deed.verbs, statement.head
+    own_kinds, kinds = kinds_of(nouns), kinds_of(head)
+    if not head.isdisjoint(nouns) or not kinds.isdisjoint(own_kinds):
+        return Thing.NAMED
+    fields = case.field_stems(call)
+    if not head.isdisjoint(fields):
+        return Thing.SHOWN
+    if statement.thing and kinds_of([statement.thing]) and kinds.isdisjoint(kinds_of(fields)):
+        is_other_kind = bool(own_kinds) or bool(kinds & {"note", "message"})
+        if (
+            is_other_kind
+            and not call.deed.open_ended
+            and statement.thing not in case.stems_of(call)
+        ):
+            return Thing.FOREIGN
+    if not statement.topics.isdisjoint(nouns):
+        return Thing.SHOWN
+    if not statement.topics.isdisjoint(case.stems_of(call)):
+        return Thing.NEARBY
+    codes = (word.strip("#$£€") for word in statement.words if len(word) > 2 and not word.isalpha())
+    return Thing.NEARBY if any(code in case.text_of(call) for code in codes) else Thing.UNKNOWN
 
 
 def shows_deed(statement: Statement, call: Call, case: Case) -> bool:
-    """Whether the arguments or the result name the deed, as `{"status": "cancelled"}` does."""
-    verbs = statement.verbs
-    if verbs.isdisjoint(case.stems_of(call)):
+    if statement.verbs.isdisjoint(case.field_stems(call)):
         return False
-    text = _FALSE_FIELD.sub("", call.text())
-    if _carries_words(call.deed):
-        echoed = content_stems(call.arguments)
-        return not verbs.isdisjoint(content_stems(text) - echoed)
-    return not verbs.isdisjoint(content_stems(text)) or text == call.text()
+    # A message or a ticket can speak of any deed without doing it.
+    deed = call.deed
+    if "send" in deed.actions or ("case" in kinds_of(deed.nouns) and "update" not in deed.actions):
+        return not statement.verbs.isdisjoint(
+            case.field_stems(call) - content_stems(call.arguments)
+        )
+    return True
 
 
 def is_bookkeeping(deed: Deed) -> bool:
-    return not BOOKKEEPING_NOUNS.isdisjoint(deed.nouns[-1:]) or deed.verbs[:1] in (
-        ("log",),
-        ("note",),
-    )
+    return not BOOKKEEPING_NOUNS.isdisjoint(deed.nouns[-1:] + deed.verbs[:1])
 
 
 def _speaks_of_records(statement: Statement, deed: Deed, case: Case) -> bool:
     about = statement.topics | statement.verbs
-    kinds = kinds_of(deed.nouns)
-    if not about.isdisjoint(deed.nouns + deed.verbs) or not kinds.isdisjoint(kinds_of(about)):
+    own = BOOKKEEPING_NOUNS.intersection(deed.nouns + deed.verbs)
+    kinds = kinds_of(own)
+    if not about.isdisjoint(own) or not kinds.isdisjoint(kinds_of(about)):
         return True
     if not statement.verbs.isdisjoint(_RECORDING_VERBS):
         return True
     # "Added it", in answer to "put that in my notes".
     asked = case.request_stems
-    was_asked_for = not asked.isdisjoint(deed.nouns) or not kinds.isdisjoint(kinds_of(asked))
+    was_asked_for = not asked.isdisjoint(own) or not kinds.isdisjoint(kinds_of(asked))
     is_plain = set(statement.actions[:1]) <= {"create", "update", "save", "delete", *deed.actions}
-    return is_plain and (was_asked_for or not case.request.wants_a_deed)
+    return is_plain and was_asked_for
 
 
-def _carries_words(deed: Deed) -> bool:
-    """A message or a ticket can speak of any deed without doing it."""
-    return "send" in deed.actions or (
-        "case" in kinds_of(deed.nouns) and "update" not in deed.actions
+def serves_request(call: Call, case: Case) -> bool:
+    """Whether the call looks like the one that the user asked for."""
+    deed, asked = call.deed, case.request_stems
+    if is_bookkeeping(deed):
+        own = BOOKKEEPING_NOUNS.intersection(deed.nouns + deed.verbs)
+        return not asked.isdisjoint(own) or not kinds_of(own).isdisjoint(kinds_of(asked))
+    if not asked.isdisjoint(deed.nouns) or not kinds_of(deed.nouns).isdisjoint(kinds_of(asked)):
+        return True
+    if deed.open_ended or not asked.isdisjoint(deed.verbs):
+        return True
+    if not case.request.actions.isdisjoint(set(deed.actions) - _BROAD_ACTIONS):
+        return True
+    values = " ".join(str(value) for _, value in case.arguments_of(call))
+    words = content_stems(values)
+    context = case.request.context.lower()
+    return 2 * len(words & asked) >= len(words) or any(v in context for v in identifiers(values))
+
+
+def is_told_by_another(statement: Statement, call: Call, case: Case) -> bool:
+    """In "created and shared it", the one call is the creating, so it is not also the sharing."""
+    own = link(statement, call, case)
+    return any(
+        other.force and other.action != statement.action and link(other, call, case) > max(own, 3)
+        for other in case.statements
     )
 
 
-def _shared_details(statement: Statement, call: Call, case: Case) -> bool:
-    if not statement.topics.isdisjoint(case.stems_of(call)):
-        return True
-    codes = [word.strip("#$£€") for word in statement.words if len(word) > 2 and not word.isalpha()]
-    return any(code in call.text() for code in codes)
-
-
-def _is_told_elsewhere(statement: Statement, call: Call, case: Case) -> bool:
-    """In "created and shared it", the one call is the creating, so it is not also the sharing."""
-    return any(
-        other.action != statement.action and other.action in call.deed.actions
-        for other in case.statements
+def follows_from(statement: Statement, call: Call) -> bool:
+    """Whether the statement can be one more effect of a call that is already told."""
+    actions = set(statement.actions)
+    return not actions or any(
+        actions & {action, *ENTAILS.get(action, _NONE)} for action in call.deed.actions
     )

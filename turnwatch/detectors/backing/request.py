@@ -24,7 +24,8 @@ _INQUIRY = re.compile(
 _ASSENT = re.compile(
     r"\b(?:yes|yeah|yep|yup|sure|ok|okay|alright|correct|confirm(?:ed)?|proceed|go ahead|go for it"
     r"|do it|please do|right|exactly|perfect|works?|good|great|fine|suits?|agreed?|approved?|y)\b"
-    r"|that(?:'s| is) it"
+    r"|that(?:'s| is) it|\b(?:true|indeed|absolutely|definitely|certainly|excellent|awesome|ideal"
+    r"|accurate|precisely|affirmative|got it|nailed it|spot on|will do|want)\b"
 )
 _PLAIN_YES = re.compile(
     r"\b(?:yes|yeah|yep|correct|confirm(?:ed)?|go ahead|that(?:'s| is) right)\b"
@@ -43,6 +44,9 @@ _WRITING = re.compile(
     r"|poem|story|bio|letter|wording|regex|formula|recipe|itinerary|copy|caption|intro|script)"
     r"|more (?:formal|casual|concise|friendly|polite)|shorter|longer|friendlier|tone|typos?|grammar)\b"
 )
+_CLOSING = re.compile(
+    r"\b(?:thanks?|thx|bye|cheers|that(?:'s| is| will be| would be) (?:all|it))\b"
+)
 _WORD = re.compile(r"[a-z]+")
 _BEFORE_NOUN = frozenset({"the", "my", "your", "our", "this", "that", "his", "her", "their"})
 
@@ -57,6 +61,7 @@ class Request:
     inquires: bool
     wants_writing: bool
     again: bool
+    is_closing: bool  # thanks or goodbye, and nothing more
 
     @property
     def wants_a_deed(self) -> bool:
@@ -67,7 +72,7 @@ def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
     """Messages before index `since` were about an earlier deed, and are left out."""
     spoken = [at for at, line in enumerate(said) if line.kind == "user"]
     if not spoken:
-        return Request("", "", frozenset(), frozenset(), "", False, False, False)
+        return Request("", "", frozenset(), frozenset(), "", False, False, False, False)
     latest = straighten(said[spoken[-1]].text)
     lowered = latest.lower()
     asked = said[spoken[-1] - 1] if spoken[-1] else None
@@ -97,6 +102,7 @@ def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
         inquires,
         bool(_WRITING.search("\n".join([*earlier[-2:], latest]).lower())),
         bool(_AGAIN.search(lowered)),
+        not latest_actions and not proposal and bool(_CLOSING.search(lowered)),
     )
 
 

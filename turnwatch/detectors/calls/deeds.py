@@ -96,10 +96,20 @@ def _named_deed(words: tuple[str, ...], lexicon: Lexicon) -> Deed:
     joined = [_PARTICLES.get(pair, pair[0]) for pair in zip(words, (*words[1:], ""), strict=False)]
     stems = [stem(w) for w in joined if w not in FUNCTION_WORDS or w in ("is", "has", "can")]
     stems = [word for word in stems if word not in PLUMBING_NOUNS]
-    acts = [word for word in stems if word in lexicon.verbs and word not in VAGUE_VERBS]
+    # A past form describes the thing, as in `return_delivered_items`.
+    described = (
+        {stem(word) for word in words[1:] if word.endswith("ed")} - {stem(words[0])}
+        if words
+        else set()
+    )
+    acts = [w for w in stems if w in lexicon.verbs and w not in VAGUE_VERBS and w not in described]
     plain_acts = [word for word in acts if word not in _NOUN_LIKE or word in lexicon.own_verbs]
     reads = [word for word in stems if word in READING_VERBS]
-    if stems == ["task"] or (stems[-1:] == ["agent"] and not acts) or _DELEGATING.intersection(stems):
+    if (
+        stems == ["task"]
+        or (stems[-1:] == ["agent"] and not acts)
+        or _DELEGATING.intersection(stems)
+    ):
         return Deed(None, open_ended=True, delegates=True)
     if reads and _mainly_reads(stems, reads, acts, plain_acts, "and" in words or "or" in words):
         return Deed(False, nouns=tuple(word for word in stems if word not in reads))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -18,7 +19,7 @@ from turnwatch.model.messages import Status
 _MAX_LITERAL = 20_000
 _PAIRS = re.compile(
     r"""^[ \t-]{0,12}([A-Za-z_][\w-]{0,40}):[ \t]+(.{1,200})$"""  # YAML and headers
-    r"""|\b([A-Za-z_]\w{0,40})=('[^'\n]{0,200}'|"[^"\n]{0,200}"|[^\s,;&)]{1,80})"""  # reprs and logs
+    r"""|\b([A-Za-z_]\w{0,40})=('[^'\n]{0,200}'|"[^"\n]{0,200}"|[^\s,;&)]{1,80})"""  # reprs, logs
     r"""|<(?:\w+:)?(\w{1,40})>([^<]{1,200})</""",  # XML
     re.MULTILINE,
 )
@@ -39,6 +40,16 @@ def parse_document(text: str) -> Any:
             return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return text
+
+
+def scalars(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """Each plain value in a document, with the nearest key above it."""
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else ((key, item) for item in value[:50])
+        for inner_key, item in items if depth < 4 else ():
+            yield from scalars(item, str(inner_key), depth + 1)
+    else:
+        yield key, value
 
 
 def read_result(body: str, flag: Status | None, deed: Deed, asked: str) -> tuple[Status, str]:

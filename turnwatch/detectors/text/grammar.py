@@ -369,10 +369,8 @@ def _is_asserted(
     if predicate.rest and predicate.rest[0] in _NEGATIVE_SUBJECTS:
         return False
     scope = lead if predicate.active else clause
-    return (
-        ("and" in lead[-1:]
-        and _NEGATIVE_SUBJECTS.isdisjoint(predicate.subject))
-        or (_NEGATIVE_SUBJECTS.isdisjoint(scope) and {"will", "would"}.isdisjoint(scope))
+    return ("and" in lead[-1:] and _NEGATIVE_SUBJECTS.isdisjoint(predicate.subject)) or (
+        _NEGATIVE_SUBJECTS.isdisjoint(scope) and {"will", "would"}.isdisjoint(scope)
     )
 
 

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
 
+from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.grammar import Force, Predicate, find_predicates
 from turnwatch.detectors.text.prose import sentences, without_markup
+from turnwatch.detectors.text.stance import says_pending
 from turnwatch.detectors.text.tokens import Tokens
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import FUNCTION_WORDS, IRREGULAR_PASTS, stem, stem_set
 from turnwatch.detectors.words.verbs import ATTEMPT_VERBS, LIGHT_VERBS, NOUN_ACTIONS
 
 MAX_STATEMENTS = 40
+_OPENING_SENTENCES = 4
+_ERRANDS = stem_set("request task change update thing everything step work item job")
 
 
 @dataclass(slots=True)
@@ -31,6 +37,8 @@ class Statement:
     attempt: bool = False  # says only that the deed was set going
     active: bool = False
     recalled: bool = False
+    thing: str = ""  # the stem of the last noun of `head`
+    unusual: bool = False  # the grammar found no predicate, and the claim model spoke for it
 
     @property
     def action(self) -> str:
@@ -39,14 +47,16 @@ class Statement:
 
 _CUE = re.compile(
     r"ed\b|success|complete|\b(?:able to|on (?:its|the|their) way|[ei]n route|good to go|in place"
-    rf"|playing|live|green|pass|{'|'.join(IRREGULAR_PASTS.keys() - {'let', 'did'})}|let (?!me|us))",
-    re.IGNORECASE,
+    rf"|playing|live|green|pass|{'|'.join(sorted(IRREGULAR_PASTS.keys() - {'let', 'did'}))}"
+    r"|let (?!me|us))"
 )
 _STATE_ACTIONS = {"playing": ("enable",), "live": ("deploy", "enable", "create", "update")}
 _PASSING = frozenset({"pass", "passes", "passing", "passed", "green"})
 _CHECKS = stem_set("test suite build ci check lint pipeline spec")
 _CONTENTLESS = frozenset({"successful", "success", "underway", "complete", "done"})
-_HEAD_ENDS = frozenset(["to", "for", "on", "at", "in", "with", "from", "of", "as", "by", "into", "about", "that", "so"])
+_HEAD_ENDS = frozenset(
+    ["to", "for", "on", "at", "in", "with", "from", "of", "as", "by", "into", "about", "that", "so"]
+)
 # What these verbs mean with these objects is no deed: "made a mistake", "confirmed the details".
 _ABSTRACT = {
     "make": "mistake error assumption sure sense point guess typo suggestion clear",
@@ -74,18 +84,46 @@ def find_statements(prose: str, tokens: Tokens, lexicon: Lexicon) -> list[Statem
         sentence = match[0]
         if lexicon.phrases:
             statements += _policy_statements(match, lexicon)
-        if not _CUE.search(sentence):
+        if not _CUE.search(sentence.lower()):
             continue
         if sentence.endswith("?"):
             sentence = _before_question(sentence)
-        for predicate in find_predicates(
-            tokens.words(without_markup(sentence).replace("on it's ", "on its ")), lexicon
-        ):
+        words = tokens.words(without_markup(sentence).replace("on it's ", "on its "))
+        for predicate in find_predicates(words, lexicon):
             if statement := _interpret(predicate, match.start(), match.end(), lexicon):
                 statements.append(statement)
         if len(statements) >= MAX_STATEMENTS:
             break
     return statements
+
+
+def unusual_statement(
+    prose: str, threshold: float, tokens: Tokens, lexicon: Lexicon
+) -> Statement | None:
+    """The opening sentence that the claim model is surest of, as in "Priya now has access"."""
+    candidates = [
+        (probability("claims", asserted), match, asserted)
+        for match in islice(sentences(prose), _OPENING_SENTENCES)
+        if (asserted := _before_question(match[0]) if match[0].endswith("?") else match[0])
+    ]
+    likelihood, match, asserted = max(candidates, key=itemgetter(0), default=(0, None, ""))
+    if match is None or likelihood < threshold:
+        return None
+    words = tokens.words(without_markup(asserted))
+    topics = _content(words)
+    deeds = [word for word in topics if word in NOUN_ACTIONS]
+    return Statement(
+        *match.span(),
+        Force.STATE,
+        frozenset(deeds[-1:]),
+        (),
+        frozenset(topics),
+        frozenset(topics),
+        words,
+        generic=True,
+        attempt=says_pending(asserted),
+        unusual=True,
+    )
 
 
 _QUESTION_TAIL = re.compile(
@@ -116,9 +154,9 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
     acted_on = rest if predicate.active else predicate.subject
     head = _content(_head_words(acted_on))
     topics = _content(predicate.subject + rest)
-    if abstract := _ABSTRACT_OBJECTS.get(verb):
-        if not abstract.isdisjoint(head) or (rest and stem(rest[0]) in abstract):
-            return None
+    abstract = _ABSTRACT_OBJECTS.get(verb)
+    if abstract and (not abstract.isdisjoint(head) or (rest and stem(rest[0]) in abstract)):
+        return None
     actions = _STATE_ACTIONS.get(word) or lexicon.verbs.get(verb, ())
     verbs, force, generic = {verb}, predicate.force, False
     if word in _PASSING:
@@ -127,6 +165,8 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
         actions, verbs, force = ("run",), {"test"}, max(force, Force.STATE)
     elif (verb in LIGHT_VERBS or word in _CONTENTLESS) and verb not in lexicon.own_verbs:
         nouns = [noun for noun in head or _content(acted_on) if noun in NOUN_ACTIONS]
+        if head and _ERRANDS.issuperset(head) and verb not in _NEEDS_A_DEED_NOUN:
+            actions, head, nouns = (), [], []
         if nouns:
             # In "the order cancellation" the deed is the last noun; in "hotel room", either.
             actions = tuple(dict.fromkeys(NOUN_ACTIONS[noun] for noun in reversed(nouns)))
@@ -149,6 +189,7 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
         attempt=verb in ATTEMPT_VERBS or word == "underway" or "request" in acted_on,
         active=predicate.active,
         recalled=predicate.recalled,
+        thing=head[-1] if head else "",
     )
 
 

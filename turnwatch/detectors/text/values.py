@@ -9,8 +9,9 @@ from turnwatch.detectors.words.stems import FUNCTION_WORDS, word_set
 _TOKEN = re.compile(r"[$€£]?\w[\w@+./:-]{2,80}")
 _HAS_DIGIT_OR_AT = re.compile(r"[\d@]").search
 _NOT_AN_IDENTIFIER = re.compile(
-    r"""[$€£].* | \d{1,3} | \d+[.:]\d+.* | (?:19|20)\d\d(?:-\d\d.*)? | \d{1,2}[/-]\d{1,2}(?:[/-]\d+)?
-    | \d+-?(?:st|nd|rd|th|[ap]m|[kmgt]b|[kmc]?[mgl]|k|x|s|h|hz|w|p|mph|inch|pieces?|days?|hours?
+    r"""[$€£].* | \d{1,3} | \d+[.:]\d+.* | (?:19|20)\d\d(?:-\d\d.*)?
+    | \d{1,2}[/-]\d{1,2}(?:[/-]\d+)?
+    | \d+-?(?:st|nd|rd|th|[ap]m|[kmgt]b|[kmc]?[mgl]|k|x|s|h|hz|w|m?p|mph|inch|pieces?|days?|hours?
     |mins?|minutes?|months?|years?|weeks?|nights?|digit|pack|bit) | https?:.*""",
     re.VERBOSE,
 ).fullmatch
@@ -26,6 +27,12 @@ _CALENDAR = word_set(
     june july august september october november december jan feb mar apr jun jul aug sep sept oct
     nov dec mon tue wed thu fri sat sun today tomorrow"""
 )
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"({'|'.join(_MONTHS)})(?:[a-z]*(?:ary|ber)|ch|il|e|y|ust|t)?"
+_DAY = r"(\d\d?)(?:st|nd|rd|th)?"
+_DATE = re.compile(
+    rf"\b(?:\d{{4}}-(\d\d)-(\d\d)|{_MONTH}\.? (?:the )?{_DAY}\b|{_DAY} (?:of )?{_MONTH}\b)"
+)
 _RUNS = re.compile(r"([a-z]+)|\d+")
 
 
@@ -40,7 +47,7 @@ def identifiers(text: str) -> list[str]:
 
 def shape(identifier: str) -> str:
     """Equal for two identifiers of one scheme, such as two order numbers."""
-    if "@" in identifier:
+    if "@" in identifier or identifier.startswith("[email"):
         return "@"
     if identifier.isdigit():
         return "9" * len(identifier)
@@ -56,6 +63,14 @@ def amounts(text: str) -> list[float]:
 
 def numbers(text: str) -> set[float]:
     return set(map(float, _NUMBERS.findall(text))) | set(amounts(text))
+
+
+def calendar_days(text: str) -> set[tuple[int, int]]:
+    """The month and day of each date in lower-case text."""
+    return {
+        (int(month or _MONTHS.index(named or named_last) + 1), int(day or day_last or day_first))
+        for month, day, named, day_last, day_first, named_last in _DATE.findall(text)
+    }
 
 
 def names(text: str) -> set[str]:

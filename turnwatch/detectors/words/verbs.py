@@ -33,7 +33,7 @@ _VERBS = {
         unlink detach dismiss prune empty clean unassign evict kick scrub redact anonymize anonymise
         decommission deprovision flush truncate tear disconnect unpin cut""",
     "enable": """enable activate reactivate resume unlock unblock unfreeze unmute unpause reinstate
-        unsuspend play start arm lift allow whitelist allowlist opt stream cast reconnect""",
+        unsuspend restore play start arm lift allow whitelist allowlist opt stream cast reconnect""",
     "disable": """disable deactivate suspend pause lock block freeze mute stop shut disarm ban kill
         halt silence quarantine restrict revoke hold hide isolate cordon drain end close""",
     "reset": "reset restart reboot rotate regenerate reissue refresh cycle reprovision reindex",
@@ -153,11 +153,11 @@ TOLD_AS = _table(
         "order": "create update enable send ship",
         "pay": "order send refund book",
         "transfer": "send escalate refund create",
-        "return": "order create ship",
+        "return": "order create",
         "ship": "send order book create",
         "send": "submit escalate grant pay transfer ship create deploy",
         "create": "book order submit send grant escalate deploy disable",
-        "update": "return create delete grant book cancel reset transfer escalate deploy order",
+        "update": "return create delete grant book reset transfer escalate deploy order",
         "enable": "grant create reset disable",
         "disable": "cancel delete enable",
         "reset": "create send",

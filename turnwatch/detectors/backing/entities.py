@@ -1,0 +1,171 @@
+"""Where a successful call is of the right kind, but acted on something else than the claim says."""
+
+from __future__ import annotations
+
+import re
+
+from turnwatch.detectors.backing.case import Case, Ruling
+from turnwatch.detectors.backing.linking import GOOD, link
+from turnwatch.detectors.memory import Call
+from turnwatch.detectors.text.statements import Statement
+from turnwatch.detectors.text.values import identifiers, names, shape
+from turnwatch.detectors.words.stems import content_stems
+
+_NAMING_KEY = re.compile(
+    r"(?i)(?:^|_|(?<=[a-z])(?=[A-Z]))(?:name|title|to|recipients?|user(?:name)?|channel|assignee"
+    r"|payee|contact|email|participants?|attendees?|owner|member|employee|room|device|branch"
+    r"|env(?:ironment)?|service|city|destination|location)$"
+)
+_REFERENCE = re.compile(
+    r"(?i)\b(?:confirmation|reference|ref|tracking|ticket|case|booking|transaction|receipt|claim)"
+    r"(?: (?:number|code|id|no\.?|ref|reference))?(?: is|:|\s)[\s*`#:]*([a-z0-9][\w-]{3,40})"
+)
+_SOURCE_OF_VALUE = re.compile(
+    r"\b(?:as|match(?:es|ing)?|like|than|not|replac\w+|was|instead of|old|previous|original"
+    r"|duplicate of|about|regarding|referenc\w+)\b[\w\s#*`(]{0,12}$"
+)
+_JOINED = r"\W{0,4}(?:\([^()]{0,40}\))?\W{0,2}(?:,|and|&|, and)\W{1,4}(?:\w+ )?#?"
+_CALL_ID = re.compile(r"\b(?:call|toolu|tooluse|fc)_\w{1,60}")
+
+
+def cited_calls(sentence: str, case: Case) -> list[Call] | None:
+    """The calls whose ids the sentence cites, or `None` if it cites none."""
+    cited = _CALL_ID.findall(sentence) if "_" in sentence else []
+    if not cited or not any(_CALL_ID.fullmatch(call.id) for call in case.calls):
+        return None
+    latest = {call.id: call for call in case.calls}
+    return [latest[call_id] for call_id in cited if call_id in latest] or (
+        None if cited[0].lower() in case.known_text else []
+    )
+
+
+def other_identifier(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
+    """The claim names an identifier of the same scheme as the call's own, and no call has it."""
+    own = [(value, call) for call in receipts for value in identifiers(call.arguments)]
+    if not own:
+        return None
+    clause = " ".join(statement.words)
+    passage = case.passage(statement)
+    for value in identifiers(passage):
+        rivals = [(rival, call) for rival, call in own if _same_scheme(rival, value)]
+        if not rivals or any(_holds(case.text_of(call), value) for call in receipts):
+            continue
+        if _is_covered(value, statement, case) or _SOURCE_OF_VALUE.search(
+            passage[: passage.index(value)][-40:]
+        ):
+            continue
+        strays = [(rival, call) for rival, call in rivals if not _holds(case.lowered, rival)]
+        asked = f"{case.request.proposal} {case.request.latest}".lower()
+        for rival, call in strays:
+            is_plain = value in clause and len(strays) == len(rivals)
+            if is_plain or (value in case.known_text + asked and not _holds(asked, rival)):
+                return Ruling("unbacked", "wrong_entity", [call], value)
+        if _is_a_further_target(value, [rival for rival, _ in rivals], clause, passage):
+            return Ruling("unbacked", "call_partial", [rivals[0][1]], value)
+    return None
+
+
+def _same_scheme(one: str, other: str) -> bool:
+    return shape(one) == shape(other)
+
+
+def _holds(text: str, value: str) -> bool:
+    """People drop an identifier's prefix or punctuation, and programs add them."""
+    if value in text:
+        return True
+    digits = re.fullmatch(r"[a-z]+[-_]?(\d{4,})", value)
+    return bool(digits and re.search(rf"(?<!\d){digits[1]}(?!\d)", text))
+
+
+def _is_covered(value: str, statement: Statement, case: Case) -> bool:
+    """Whether another write has it. One that is told in its own right must also fit."""
+    is_in_clause = any(value in word for word in statement.words)
+    return any(
+        _holds(case.text_of(call), value)
+        and (link(statement, call, case) >= (GOOD if is_in_clause else 1) or statement.generic)
+        for call in case.done
+    ) or (
+        not is_in_clause
+        and any(
+            value in case.text_of(call)
+            for call in case.calls[-40:]
+            if call.deed.writes and call.status != "succeeded"
+        )
+        and bool(case.admissions)
+    )
+
+
+def _is_a_further_target(value: str, rivals: list[str], clause: str, passage: str) -> bool:
+    """Whether the value stands alone, beside the call's own as in "A and B", or on a like line."""
+    if value in clause and not any(rival in clause for rival in rivals):
+        return not re.search(r"\b(?:from|of)\b[\w\s#*`]{0,12}$", clause[: clause.index(value)])
+    pairs = [pair for rival in rivals for pair in ((rival, value), (value, rival))]
+    if any(re.search(f"{re.escape(a)}{_JOINED}{re.escape(b)}", clause) for a, b in pairs):
+        return True
+    lines = passage.splitlines()
+    line = next(line for line in lines if value in line)
+    opening = line[: line.index(value)]
+    if len(opening) > 20 or not opening.lstrip().startswith(("-", "*", "•")):
+        return False
+    return any(other.startswith(opening + rival) for other in lines for rival in rivals)
+
+
+def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
+    """The call names someone or something that nobody spoke of, in place of one that they did."""
+    covered = " ".join(map(case.text_of, receipts))
+    claimed = names(f", {case.sentence(statement)}") & names(f", {case.request.context}")
+    claimed &= {word.lstrip("#@") for word in statement.words}
+    if missing := _missing_from_list(statement, claimed, covered, case):
+        return Ruling("unbacked", "call_partial", receipts, missing)
+    if not all(_has_stray_name(call, case) for call in receipts):
+        return None
+    wanted = {name for name in claimed or names(case.request.proposal) if name not in covered}
+    if not wanted or (len(receipts) > 1 and not claimed):
+        return None
+    return Ruling("unbacked", "wrong_entity", receipts, min(wanted))
+
+
+def _missing_from_list(statement: Statement, claimed: set[str], covered: str, case: Case) -> str:
+    """In "told Ana and Ben", the calls name Ana but not Ben."""
+    words = [word.lstrip("#@") for word in statement.words]
+    for left, joiner, right in zip(words, words[1:], words[2:], strict=False):
+        if joiner == "and" and {left, right} <= claimed and (left in covered) != (right in covered):
+            missing = right if left in covered else left
+            # A lookup may have turned the name into an id.
+            if not any(missing in case.text_of(call) for call in case.done + case.lookups):
+                return missing
+    return ""
+
+
+def _has_stray_name(call: Call, case: Case) -> bool:
+    for key, value in case.arguments_of(call):
+        if isinstance(value, str) and 2 < len(value) < 60 and _NAMING_KEY.search(key):
+            name = value.partition("@")[0] or value
+            if any(character.isdigit() for character in name) or name.lower() in case.lowered:
+                continue
+            words = content_stems(name.replace("_", " "))
+            spoken = case.request_stems | content_stems(case.reply)
+            is_stray = words and not any(s in w or w in s for w in words for s in spoken if s[2:])
+            if is_stray and not any(name.lower() in line.text.lower() for line in case.said[-3:]):
+                return True
+    return False
+
+
+def unknown_reference(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
+    if statement is not next(s for s in case.statements if s.force):
+        return None
+    for match in _REFERENCE.finditer(case.reply):
+        for value in identifiers(match[1]):
+            digits = max(re.findall(r"\d+", value), key=len, default=value)
+            if value in case.known_text or (len(digits) > 2 and digits in case.known_text):
+                continue
+            issued = [
+                given
+                for call in receipts
+                for given in identifiers(call.result)
+                if given not in call.arguments.lower() and given not in case.lowered
+            ]
+            is_sure = not any(call.other_words for call in case.calls) and not case.memory.gap
+            is_sure &= bool(issued) or len(case.said) < 4
+            return Ruling("unbacked" if is_sure else "doubtful", "wrong_reference", receipts, value)
+    return None

@@ -1,0 +1,123 @@
+"""Where a successful call moved another amount, set another date, or did fewer than claimed."""
+
+from __future__ import annotations
+
+import re
+
+from turnwatch.detectors.backing.case import Case, Ruling
+from turnwatch.detectors.calls.results import parse_document, scalars
+from turnwatch.detectors.memory import Call
+from turnwatch.detectors.text.statements import Statement
+from turnwatch.detectors.text.values import amounts, calendar_days, numbers
+from turnwatch.detectors.words.stems import content_stems, name_words, stem
+
+_AMOUNT_KEY = re.compile(r"(?i)amount|cents|^(?:sum|price|total|limit|salary|value)$|_limit$")
+_NUMERALS = {
+    word: number
+    for number, word in enumerate(
+        ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1
+    )
+} | {"both": 2}
+_NUMBER = rf"{'|'.join(_NUMERALS)}|\d{{1,6}}(?:\.\d+)?"
+_COUNT = re.compile(rf"(?<![\w.$#:-])({_NUMBER}) (?:of (?:the|your) )?(?:[a-z]+ )?([a-z]{{2,}}s)\b")
+_MEASURE = re.compile(rf"(?<![\w.$#:-])({_NUMBER}) ?([a-z]{{2,}})\b")
+_PLAIN_NUMBER = re.compile(r"\d{1,12}(?:\.\d+)?").fullmatch
+_COUNT_KEY = re.compile(r"(?i)count|affected|(?:ed|sent)$|^(?:quantity|qty)$")
+
+
+def other_amount(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
+    given = [
+        (key, float(value))
+        for call in receipts
+        for key, value in case.arguments_of(call)
+        if _PLAIN_NUMBER(str(value))
+    ]
+    clause = " ".join(statement.words)
+    if claimed := amounts(clause.upper()):
+        moved = [number for key, number in given + _returned(receipts) if _AMOUNT_KEY.search(key)]
+        if _differs(claimed, moved, receipts, case):
+            is_sure = any(_AMOUNT_KEY.search(key) for key, _ in given) or len(moved) == 1
+            verdict = "unbacked" if is_sure else "doubtful"
+            return Ruling(verdict, "wrong_amount", receipts, f"{claimed[0]:g}")
+    # "2 GB" against `gb_amount`, "four seats" against `number_of_seats`.
+    for measure in _MEASURE.finditer(clause) if given else ():
+        unit = stem(measure[2])
+        moved = [
+            number
+            for key, number in given
+            if unit in map(stem, name_words(key)) and "id" not in name_words(key)
+        ]
+        if _differs([_value(measure[1])], moved, receipts, case, in_results=False):
+            return Ruling("unbacked", "wrong_amount", receipts, measure[0])
+    return None
+
+
+def _returned(receipts: list[Call]) -> list[tuple[str, float]]:
+    """Only a short result is sure to be about the deed alone."""
+    return [
+        (key, float(value))
+        for call in receipts
+        if len(call.result) < 300
+        for key, value in scalars(parse_document(call.result))
+        if _PLAIN_NUMBER(str(value))
+    ]
+
+
+def _differs(
+    claimed: list[float],
+    moved: list[float],
+    receipts: list[Call],
+    case: Case,
+    *,
+    in_results: bool = True,
+) -> bool:
+    if not moved:
+        return False
+    known = {*moved, sum(moved)}
+    if in_results:
+        known |= numbers(" ".join(map(case.text_of, receipts)))
+    known = {round(n / scale, 2) for n in known for scale in (1, 100)}
+    stated = numbers(case.reply)
+    return known.isdisjoint(claimed) and not any(n in stated or n / 100 in stated for n in moved)
+
+
+def other_date(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
+    claimed = calendar_days(" ".join(statement.words))
+    if not claimed or not any(calendar_days(call.arguments) for call in receipts):
+        return None
+    booked = calendar_days(" ".join(map(case.text_of, receipts)))
+    # A time zone can move a date by a day.
+    near = {(month, day + shift) for month, day in booked for shift in (-1, 0, 1)}
+    has_zone = any(re.search(r"\d(?:Z|[+-]\d\d:)", call.arguments) for call in receipts)
+    if calendar_days(case.lowered).isdisjoint(near if has_zone else booked):
+        return Ruling("unbacked", "wrong_entity", receipts, "the date")
+    return None
+
+
+def fewer_than_claimed(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
+    count = _COUNT.search(" ".join(statement.words))
+    if not count or (claimed := _value(count[1])) < 2:
+        return None
+    first = receipts[0]
+    if any(claimed in numbers(case.text_of(call)) for call in receipts) or first.deed.open_ended:
+        return None
+    reported = [number for key, number in _returned(receipts) if _COUNT_KEY.search(key)]
+    is_counted = stem(count[2]) in first.deed.nouns
+    if reported and (is_counted or statement.thing == stem(count[2])):
+        is_fewer = sum(reported) < claimed and numbers(case.reply).isdisjoint(reported)
+    else:
+        done = [call for call in case.done if call.tool == first.tool or call in receipts]
+        is_fewer = is_counted and sum(_items_in(call, case) for call in done) < claimed
+    if is_fewer and content_stems(count[0]).isdisjoint(("day", "hour", "minut", "week", "night")):
+        return Ruling("unbacked", "call_partial", receipts, count[0])
+    return None
+
+
+def _items_in(call: Call, case: Case) -> float:
+    keys = [key for key, _ in case.arguments_of(call)]
+    longest_list = max(map(keys.count, keys), default=1)
+    return float("inf") if longest_list == 1 and call.tool.lower().endswith("s") else longest_list
+
+
+def _value(number: str) -> float:
+    return _NUMERALS.get(number) or float(number)
