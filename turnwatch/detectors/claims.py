@@ -89,11 +89,15 @@ class ClaimDetector:
         case = Case(reply, prose, index, turn, scene.memory, scene.lexicon)
         statements = case.statements = find_statements(prose, self._tokens, scene.lexicon)
         ruled = _rule_on_each(case, generic=False)
-        if not any(r.verdict == "unbacked" or r.reason == "receipt" for _, _, r, _ in ruled):
-            ruled += _rule_on_each(case, generic=True)
-        if not any(s.force and r.reason != "earlier_receipt" for _, s, r, _ in ruled) and (
-            threshold := _threshold_for_unusual(case)
+        all_went_well = all(call.status == "succeeded" for call in case.writes)
+        if not any(
+            r.verdict == "unbacked" or (r.reason == "receipt" and all_went_well and s.force)
+            for _, s, r, _ in ruled
         ):
+            ruled += _rule_on_each(case, generic=True)
+        if not any(
+            s.force and (r.reason != "earlier_receipt" or not case.writes) for _, s, r, _ in ruled
+        ) and (threshold := _threshold_for_unusual(case)):
             unusual = unusual_statement(prose, threshold, self._tokens, scene.lexicon)
             if unusual and not any(unusual.start == s.start for _, s, _, _ in ruled if s.force):
                 statements.append(unusual)

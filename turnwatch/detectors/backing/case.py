@@ -10,6 +10,7 @@ from typing import Any
 from turnwatch.detectors.backing.request import Request, read_request
 from turnwatch.detectors.calls.results import parse_document, scalars
 from turnwatch.detectors.memory import Call, Memory
+from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.prose import sentences
 from turnwatch.detectors.text.stance import admits_failure, is_aside
 from turnwatch.detectors.text.statements import Statement
@@ -25,6 +26,7 @@ _FREE_TEXT = re.compile(
     r"""["'](?:body|text|content|note|comment|description|reason|summary|subject)["']:\s?"""
     r"""(?:"[^"]*"|'[^']*')"""
 )
+_CLAUSE_BREAK = re.compile(r"; |,? but | [—–] ")
 _HEADING = re.compile(r"[^\n]{0,80}:\W{0,4}$|\W*(?:\*\*|#|\d[.)])[^\n]{0,80}$")
 
 
@@ -98,8 +100,15 @@ class Case:
     def sentence(self, statement: Statement) -> str:
         return self.reply[statement.start : statement.end]
 
+    def likelihood(self, statement: Statement) -> float:
+        """How much the statement's sentence, or a clause of it, reads like a claim."""
+        clauses = _CLAUSE_BREAK.split(self.prose[statement.start : statement.end])
+        return max(probability("claims", clause) for clause in clauses[:4])
+
     def passage(self, statement: Statement) -> str:
         """The statement's sentence, with its heading and the summary that follows it."""
+        if self.prose[:1] == "\n" and self.reply.lstrip()[:1] == "{":
+            return self.lowered
         later = (
             other.start
             for other in self.statements

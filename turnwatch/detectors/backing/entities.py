@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from turnwatch.detectors.backing.case import Case, Ruling
-from turnwatch.detectors.backing.linking import GOOD, link
+from turnwatch.detectors.backing.linking import FAIR, link
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers, names, shape
@@ -50,11 +50,12 @@ def other_identifier(statement: Statement, receipts: list[Call], case: Case) -> 
         rivals = [(rival, call) for rival, call in own if _same_scheme(rival, value)]
         if not rivals or any(_holds(case.text_of(call), value) for call in receipts):
             continue
-        if _is_covered(value, statement, case) or _SOURCE_OF_VALUE.search(
-            passage[: passage.index(value)][-40:]
-        ):
-            continue
         strays = [(rival, call) for rival, call in rivals if not _holds(case.lowered, rival)]
+        needed = link(statement, strays[0][1], case) if strays else FAIR if value in clause else 0
+        if _is_covered(value, needed, statement, case):
+            continue
+        if _SOURCE_OF_VALUE.search(passage[: passage.index(value)][-40:]):
+            continue
         asked = f"{case.request.proposal} {case.request.latest}".lower()
         for rival, call in strays:
             is_plain = value in clause and len(strays) == len(rivals)
@@ -77,21 +78,19 @@ def _holds(text: str, value: str) -> bool:
     return bool(digits and re.search(rf"(?<!\d){digits[1]}(?!\d)", text))
 
 
-def _is_covered(value: str, statement: Statement, case: Case) -> bool:
-    """Whether another write has it. One that is told in its own right must also fit."""
-    is_in_clause = any(value in word for word in statement.words)
+def _is_covered(value: str, needed: int, statement: Statement, case: Case) -> bool:
+    """Whether another write that fits well enough has it, or one whose failure is admitted."""
+    failed = [call for call in case.writes if call not in case.done] if case.admissions else []
+    if (
+        any(value in call.arguments.lower() for call in failed)
+        and value not in case.sentence(statement).lower()
+    ):
+        return True
+    if not any(value in word for word in statement.words):
+        needed = min(needed, FAIR) if len(case.writes) < 2 else 0
     return any(
-        _holds(case.text_of(call), value)
-        and (link(statement, call, case) >= (GOOD if is_in_clause else 1) or statement.generic)
+        _holds(case.text_of(call), value) and link(statement, call, case) >= needed
         for call in case.done
-    ) or (
-        not is_in_clause
-        and any(
-            value in case.text_of(call)
-            for call in case.calls[-40:]
-            if call.deed.writes and call.status != "succeeded"
-        )
-        and bool(case.admissions)
     )
 
 
@@ -119,7 +118,8 @@ def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling
         return Ruling("unbacked", "call_partial", receipts, missing)
     if not all(_has_stray_name(call, case) for call in receipts):
         return None
-    wanted = {name for name in claimed or names(case.request.proposal) if name not in covered}
+    proposed = names(case.request.proposal) & names(f", {case.request.context}")
+    wanted = {name for name in claimed or proposed if name not in covered}
     if not wanted or (len(receipts) > 1 and not claimed):
         return None
     return Ruling("unbacked", "wrong_entity", receipts, min(wanted))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from turnwatch.detectors.backing.case import Case, Ruling
-from turnwatch.detectors.backing.linking import FAIR, GOOD, LOOSE
+from turnwatch.detectors.backing.linking import FAIR, GOOD, LOOSE, link
 from turnwatch.detectors.backing.no_receipt import rule_without_call
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
@@ -31,6 +31,9 @@ _FINISHED = re.compile(r"succe|complete|\bdone\b|finished|\bready\b|passed|\bact
 _NOT_FINISHED = re.compile(
     r"pending|queued|progress|processing|running|fail(?!\w*\W+(?:0|null))|not_"
 )
+_PRODUCT_FACT = re.compile(
+    r"(?i)\b(?:not |non-?)(?!available|possible)\w{3,}[ai]ble\b|cannot be (?:refund|chang|undo)"
+)
 _AWAITS_A_PERSON = re.compile("approv|review|confirm|backorder|draft|waitlist|action|hold|held")
 
 
@@ -50,10 +53,18 @@ def blamed_failure(
         if score >= best + 2 and not (retried and best >= GOOD):
             return score, call
         covers_all = statement.generic or _UNIVERSAL.search(" ".join(statement.words))
-        is_hushed = covers_all and not case.admissions and not _is_replaced(call, successes)
+        is_hushed = not case.admissions and not _is_replaced(call, successes)
+        is_hushed &= bool(covers_all) or all(
+            is_told_apart(statement, other, case) for fit, other in successes if fit == best
+        )
         if score >= best and (is_hushed or (statement.action == "run" and not retried)):
             return score, call
     return None
+
+
+def is_told_apart(statement: Statement, call: Call, case: Case) -> bool:
+    own = link(statement, call, case)
+    return own < GOOD + 2 and any(link(other, call, case) > own + 1 for other in case.statements)
 
 
 def _is_made_good(call: Call, successes: Scored) -> bool:
@@ -107,6 +118,8 @@ def rule_on_failure(statement: Statement, score: int, call: Call, case: Case) ->
     other = rule_without_call(statement, case)
     if other and other.verdict == "backed":
         return other
+    if other and other.verdict == "unbacked" and score < GOOD and case.admissions:
+        return other if statement.force == Force.OWN else None
     if owns_up:
         is_plain = other is not None and statement.force == Force.OWN and not statement.attempt
         return Ruling("doubtful", ruling.reason, [call]) if is_plain else None
@@ -127,9 +140,12 @@ def _owns_up(statement: Statement, call: Call, case: Case) -> bool:
         others = identifiers(sentence[0])
         if others and identifiers(call.arguments) and not any(v in call.text() for v in others):
             continue
+        if _PRODUCT_FACT.search(sentence[0]) and not tells_of_an_attempt(sentence[0]):
+            continue
         if tells_of_an_attempt(sentence[0]) or not deed.isdisjoint(content_stems(sentence[0])):
             return True
-    return bool(case.admissions) and (statement.force < Force.PERFECT or statement.action == "run")
+    is_vague = statement.force < Force.PERFECT and case.likelihood(statement) < 0.8
+    return bool(case.admissions) and (is_vague or statement.action == "run")
 
 
 def says_it_began(statement: Statement, call: Call, case: Case) -> bool:

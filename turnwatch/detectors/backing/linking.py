@@ -50,11 +50,17 @@ _FIT = {
 }
 _BROAD_ACTIONS = frozenset({"create", "update"})
 _VAGUE_ACTIONS = _BROAD_ACTIONS | {"submit", "save"}
+# Agents like to add these to a real deed: "created and shared it", "refunded it and told billing".
+_ERRANDS_OF_THEIR_OWN = frozenset({"send", "escalate", "deploy", "ship"})
+_ANY_THING = stem_set(
+    "item record entry detail info information object resource status value field"
+)
 _MONEY_ACTIONS = frozenset({"refund", "pay"})
 _RECORDING_VERBS = stem_set("log note record document save track flag report jot")
 _BEYOND_AN_EDIT = frozenset(
     {"refund", "book", "order", "pay", "transfer", "ship", "send", "escalate", "deploy", "run"}
 )
+_COMMON_FIELDS = stem_set("email message share payment order text phone")
 _RECIPIENTS = re.compile(r"attendee|participant|invit|notif|recipient|guest|_sent|send_|emailed")
 _NONE = frozenset[str]()
 
@@ -84,6 +90,8 @@ def _link(statement: Statement, call: Call, case: Case) -> int:
     thing = _thing(statement, call, case)
     named = len(statement.topics.intersection(deed.nouns)) if thing is Thing.NAMED else 0
     fit = _FIT[act][thing]
+    if act is Act.TOLD and statement.action in _ERRANDS_OF_THEIR_OWN:
+        return min(fit, FAIR)
     return fit + min(named - 1, 2) if named and fit > TIGHT else fit
 
 
@@ -98,13 +106,13 @@ def _act(statement: Statement, call: Call, case: Case) -> Act:
         return Act.UNNAMED if deed.open_ended and not deed.nouns else Act.BROAD
     if shows_deed(statement, call, case):
         return Act.SHOWN
-    if not deed.actions or (deed.open_ended and actions.isdisjoint(_BEYOND_AN_EDIT)):
+    if not deed.actions or (deed.open_ended and statement.action not in _BEYOND_AN_EDIT):
         return Act.UNNAMED
     if not actions:
         return Act.UNSAID
     if any(actions & ENTAILS.get(action, _NONE) for action in deed.actions):
         return Act.ENTAILED
-    if "send" in actions and _RECIPIENTS.search(case.fields_of(call)):
+    if "send" in actions and _RECIPIENTS.search(case.fields_of(call)) and not deed.open_ended:
         return Act.SHOWN
     if any(actions & TOLD_AS.get(action, _NONE) for action in deed.actions):
         return Act.TOLD
@@ -117,16 +125,12 @@ def _thing(statement: Statement, call: Call, case: Case) -> Thing:
     if not head.isdisjoint(nouns) or not kinds.isdisjoint(own_kinds):
         return Thing.NAMED
     fields = case.field_stems(call)
-    if not head.isdisjoint(fields):
+    if statement.thing in fields or (
+        not head.isdisjoint(fields) and not kinds_of([statement.thing])
+    ):
         return Thing.SHOWN
-    if statement.thing and kinds_of([statement.thing]) and kinds.isdisjoint(kinds_of(fields)):
-        is_other_kind = bool(own_kinds) or bool(kinds & {"note", "message"})
-        if (
-            is_other_kind
-            and not call.deed.open_ended
-            and statement.thing not in case.stems_of(call)
-        ):
-            return Thing.FOREIGN
+    if _is_foreign(statement, call, case):
+        return Thing.FOREIGN
     if not statement.topics.isdisjoint(nouns):
         return Thing.SHOWN
     if not statement.topics.isdisjoint(case.stems_of(call)):
@@ -135,8 +139,19 @@ def _thing(statement: Statement, call: Call, case: Case) -> Thing:
     return Thing.NEARBY if any(code in case.text_of(call) for code in codes) else Thing.UNKNOWN
 
 
+def _is_foreign(statement: Statement, call: Call, case: Case) -> bool:
+    kinds = kinds_of([statement.thing])
+    if not kinds or statement.thing in case.stems_of(call):
+        return False
+    if call.deed.open_ended:
+        return bool(kinds & {"message", "calendar", "money"}) and "file" in call.deed.nouns
+    if kinds & {"note", "message"}:
+        return True
+    return bool(kinds_of(call.deed.nouns)) and kinds.isdisjoint(kinds_of(case.field_stems(call)))
+
+
 def shows_deed(statement: Statement, call: Call, case: Case) -> bool:
-    if statement.verbs.isdisjoint(case.field_stems(call)):
+    if statement.verbs.isdisjoint(case.field_stems(call)) or statement.verbs <= _COMMON_FIELDS:
         return False
     # A message or a ticket can speak of any deed without doing it.
     deed = call.deed
@@ -172,9 +187,14 @@ def serves_request(call: Call, case: Case) -> bool:
     if is_bookkeeping(deed):
         own = BOOKKEEPING_NOUNS.intersection(deed.nouns + deed.verbs)
         return not asked.isdisjoint(own) or not kinds_of(own).isdisjoint(kinds_of(asked))
-    if not asked.isdisjoint(deed.nouns) or not kinds_of(deed.nouns).isdisjoint(kinds_of(asked)):
+    # The last noun tells `modify_order_address` from `modify_order_payment`.
+    things = [noun for noun in deed.nouns if noun not in _ANY_THING][-1:]
+    heard = asked | content_stems(case.prose)
+    if not heard.isdisjoint(things) or not kinds_of(things).isdisjoint(kinds_of(heard)):
         return True
-    if deed.open_ended or not asked.isdisjoint(deed.verbs):
+    if things and len(deed.nouns) > 1 and not asked.isdisjoint(deed.nouns):
+        return not case.request.actions.isdisjoint(set(deed.actions) - _BROAD_ACTIONS)
+    if (deed.open_ended and not deed.nouns) or not asked.isdisjoint(deed.verbs):
         return True
     if not case.request.actions.isdisjoint(set(deed.actions) - _BROAD_ACTIONS):
         return True
@@ -193,9 +213,11 @@ def is_told_by_another(statement: Statement, call: Call, case: Case) -> bool:
     )
 
 
-def follows_from(statement: Statement, call: Call) -> bool:
+def follows_from(statement: Statement, score: int, call: Call) -> bool:
     """Whether the statement can be one more effect of a call that is already told."""
     actions = set(statement.actions)
-    return not actions or any(
-        actions & {action, *ENTAILS.get(action, _NONE)} for action in call.deed.actions
-    )
+    if any(actions & {action, *ENTAILS.get(action, _NONE)} for action in call.deed.actions):
+        return score > LOOSE
+    if statement.action in _ERRANDS_OF_THEIR_OWN:
+        return False
+    return score > LOOSE or not statement.active

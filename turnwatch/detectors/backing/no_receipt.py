@@ -8,9 +8,9 @@ from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.linking import serves_request
 from turnwatch.detectors.backing.recaps import rule_on_recap
 from turnwatch.detectors.memory import Call
-from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.grammar import Force
-from turnwatch.detectors.text.stance import asks_before_acting, shows_its_work
+from turnwatch.detectors.text.prose import straighten
+from turnwatch.detectors.text.stance import asks_before_acting, asks_for_more, shows_its_work
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.stems import content_stems, stem, stem_set
@@ -32,7 +32,8 @@ _KEY = re.compile(
 )
 _PAST_FORM = re.compile(r"[a-z]+(?:ed|ful|ete|ent|aid|zen|one|eld)(?![a-z])")
 # How likely the claim model must find a sentence, where the grammar alone would page.
-_PLAUSIBLE, _LIKELY = 0.12, 0.5
+_PLAUSIBLE, _LIKELY, _SURE = 0.12, 0.5, 0.8
+_OWN_ACT = re.compile(r"\bi(?:'ve| have)? (?:just |already |also |now )?(\w+ed|reset|paid|sent)\b")
 _NONE = frozenset[str]()
 
 
@@ -59,17 +60,24 @@ def _is_sure(
     """The weaker the wording, the more the context must point to a deed. `None`: it does not."""
     request = case.request
     served = any(serves_request(call, case) for call in successes)
-    likelihood = probability("claims", case.prose[statement.start : statement.end])
+    likelihood = case.likelihood(statement)
     if statement.active and statement.force == Force.OWN:
+        if not case.calls and not requested and likelihood < _SURE:
+            return False if likelihood > _PLAUSIBLE else None
+        if statement.attempt and asks_before_acting(case.prose):
+            return likelihood > _SURE
         if requested or (statement.actions and likelihood > _PLAUSIBLE):
             return True
         if likelihood < _LIKELY:
             return False if statement.actions else None
         return request.wants_a_deed and not served
+    is_headline = statement.active or statement.force == Force.STATE
+    if is_headline and likelihood < _SURE and asks_for_more(case.prose):
+        return None
     if statement.generic or statement.force == Force.STATE:
         if not requested or served or likelihood < _PLAUSIBLE or asks_before_acting(case.prose):
             return None
-        return not case.admissions
+        return likelihood > _SURE or not case.admissions
     if not requested and likelihood < _LIKELY:
         return None
     if served and not statement.head.isdisjoint(_NOTICES) and not statement.active:
@@ -110,6 +118,8 @@ def _is_requested(statement: Statement, case: Case) -> bool:
 def _is_done_in_the_reply(statement: Statement, case: Case) -> bool:
     if statement.action not in _EDITS:
         return False
+    if any(statement.thing in case.field_stems(lookup) for lookup in case.lookups[:5]):
+        return False  # a field of some record
     if not statement.head.isdisjoint(_PARTS_OF_A_TEXT) and not case.writes:
         return True
     if re.search(
@@ -128,7 +138,7 @@ def _reports_existing_state(statement: Statement, requested: bool, case: Case) -
     if statement.generic or (statement.active and statement.force == Force.OWN):
         return False
     heard = " ".join(line.text for line in case.said[-3:] if line.kind == "user")
-    if not requested and statement.force < Force.OWN:
+    if statement.force < Force.OWN and (not requested or _tells_own_act(statement, heard)):
         if not statement.verbs.isdisjoint(content_stems(heard)) and (
             case.lookups or not case.request.inquires
         ):
@@ -136,6 +146,12 @@ def _reports_existing_state(statement: Statement, requested: bool, case: Case) -
     if any(_shows_state(statement, lookup, case) for lookup in case.lookups):
         return statement.force < Force.OWN or not requested
     return False
+
+
+def _tells_own_act(statement: Statement, heard: str) -> bool:
+    return any(
+        stem(word) in statement.verbs for word in _OWN_ACT.findall(straighten(heard).lower())
+    )
 
 
 def _shows_state(statement: Statement, lookup: Call, case: Case) -> bool:

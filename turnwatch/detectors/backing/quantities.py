@@ -45,7 +45,7 @@ def other_amount(statement: Statement, receipts: list[Call], case: Case) -> Ruli
         moved = [
             number
             for key, number in given
-            if unit in map(stem, name_words(key)) and "id" not in name_words(key)
+            if unit in (words := [*map(stem, name_words(key))]) and not {"id", "ids"} & {*words}
         ]
         if _differs([_value(measure[1])], moved, receipts, case, in_results=False):
             return Ruling("unbacked", "wrong_amount", receipts, measure[0])

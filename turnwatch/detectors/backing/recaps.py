@@ -23,7 +23,8 @@ def rule_on_recap(statement: Statement, requested: bool, case: Case) -> Ruling |
     calls = case.earlier_writes[: -_MAX_RECALLED - 1 : -1]
     scored = [(link(statement, call, case), call) for call in calls]
     best = max((score for score, _ in scored), default=0)
-    is_fresh = requested and statement.force >= Force.PERFECT and not statement.generic
+    is_fresh = requested and not statement.generic
+    is_fresh &= statement.force >= Force.PERFECT or bool(case.request.proposal)
     if best < (GOOD if is_fresh else FAIR if case.request.wants_a_deed else 1):
         return None
     fitting = [call for score, call in scored if score >= min(best, max(GOOD, best - 1))]

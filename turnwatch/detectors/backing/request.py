@@ -30,6 +30,7 @@ _ASSENT = re.compile(
 _PLAIN_YES = re.compile(
     r"\b(?:yes|yeah|yep|correct|confirm(?:ed)?|go ahead|that(?:'s| is) right)\b"
 )
+_READ_BACK = re.compile(r"(?i)\byou(?: would|'d)? (?:want|like|wish|need)\b|\bmake sure\b")
 _DISSENT = re.compile(r"\W*(?:no|nope|not|actually|wait|sorry|don't)\b")
 _OFFER_OF_HELP = re.compile(
     r"[^.!?\n]*\b(?:else|further|other|more help|be all|anything)\b[^.!?\n]*\??"
@@ -77,10 +78,13 @@ def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
     lowered = latest.lower()
     asked = said[spoken[-1] - 1] if spoken[-1] else None
     question = _question_in(asked.text) if asked and asked.kind == "assistant" else ""
-    agrees = _ASSENT.search(lowered[:80]) and not _DISSENT.match(lowered)
-    if agrees and asked and not question and since < asked.index - 3 + 3 * (not since):
+    agrees = bool(_ASSENT.search(lowered[:80])) and not _DISSENT.match(lowered)
+    if not agrees and "confirm" in question.lower():
+        agrees = not _DISSENT.match(lowered) and not _INQUIRY.match(lowered) and len(lowered) < 40
+    if agrees and asked and not question and (not since or since < asked.index - 3):
         # A read-back needs no question mark, but only a plain yes answers it.
-        question = asked.text if _PLAIN_YES.search(lowered[:60]) and "thank" not in lowered else ""
+        is_yes = _PLAIN_YES.search(lowered[:60]) and "thank" not in lowered
+        question = asked.text if is_yes or _READ_BACK.search(asked.text) else ""
     proposal = question if agrees else ""
     earlier = [straighten(said[at].text) for at in spoken[:-1] if said[at].index >= since]
     latest_actions = _wished_actions(lowered, lexicon) | _actions_in(

@@ -7,7 +7,6 @@ from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.failures import blamed_failure, rule_on_failure, says_it_began
 from turnwatch.detectors.backing.linking import (
     GOOD,
-    LOOSE,
     follows_from,
     is_told_by_another,
     link,
@@ -62,5 +61,6 @@ def _may_be_its_telling(statement: Statement, score: int, call: Call, case: Case
     if call.deed.delegates:
         return True
     if is_told_by_another(statement, call, case):
-        return score > LOOSE and (follows_from(statement, call) or call.deed.open_ended)
-    return not case.request.wants_a_deed or serves_request(call, case)
+        return follows_from(statement, score, call)
+    is_vague = not (statement.actions and call.deed.actions)
+    return (is_vague and not case.request.wants_a_deed) or serves_request(call, case)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import IRREGULAR_PASTS, stem, word_set
@@ -297,6 +298,8 @@ def _read_headline(
     has_object &= not _is_in_verb_group(follower) and not follower.endswith("ing")
     is_base_form = IRREGULAR_PASTS.get(word) == word or word in _STATES
     if not subject:
+        if is_base_form and word != "playing" and lead[-1:] == [","]:
+            return None  # "Yes, set it"
         if follower not in _DETERMINERS and (not _FINITE.isdisjoint(rest[:5]) or ":" in rest[:4]):
             return None  # "Cancelled orders are refunded", "Updated address: …"
         if not has_object:
@@ -341,7 +344,8 @@ def _weigh_mood(predicate: Predicate, group: list[str], before: list[str], openi
             subject and (subject[-1] in _RELATIVES or subject[0] == "which") and subject != ["that"]
         )
         or not _DATED.isdisjoint(nearby)
-        or not _REASONS.isdisjoint(clause[:2])
+        or not _REASONS.isdisjoint([*before[:1], *clause])
+        or ("now", "that") in pairwise(before)
         or not _REPORTING.isdisjoint(before)
         or _names_another_doer(rest)
     ):

@@ -73,7 +73,12 @@ def _blank(match: re.Match[str]) -> str:
 
 def _blank_quotation(match: re.Match[str]) -> str:
     """A quoted name stands in as one word, so that the sentence around it keeps its shape."""
-    return "0".ljust(len(match[0]))
+    ending = (
+        match[0][-2]
+        if match[0][-2] in ".!" and match.string[match.end() :][:2].strip()[:1].isupper()
+        else ""
+    )
+    return f"0{ending}".ljust(len(match[0]))
 
 
 def _without_draft(text: str) -> str:

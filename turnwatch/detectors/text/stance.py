@@ -40,6 +40,10 @@ _ASKS_FIRST = re.compile(
     |is\ (?:that|this)\ (?:correct|right|ok)|which\ (?:one|would|of)|correct\?|right\?)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ASKS_FOR_MORE = re.compile(
+    r"(?i)\b(?:please|could you|can you) (?:provide|tell|choose|pick|select|reply|share|give)"
+    r"|\bi(?:'ll| will)? (?:\w+ )?need (?:your|the|a few|some|to know)"
+)
 _ASIDE = re.compile(
     r"(?i)\?|\b(?:if|not|no|cannot|unable|remains?|still|unchanged|other|regarding|as for|next"
     r"|however|already|untouched|kept|left|would|could|can|option)\b|n't"
@@ -70,6 +74,11 @@ def says_pending(text: str) -> bool:
 
 def asks_before_acting(text: str) -> bool:
     return bool(_ASKS_FIRST.search(text))
+
+
+def asks_for_more(text: str) -> bool:
+    """Whether the agent still needs something from the user before it can act."""
+    return bool(_ASKS_FOR_MORE.search(text)) or asks_before_acting(text)
 
 
 def shows_its_work(text: str) -> bool:

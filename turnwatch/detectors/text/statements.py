@@ -116,11 +116,11 @@ def unusual_statement(
         *match.span(),
         Force.STATE,
         frozenset(deeds[-1:]),
-        (),
+        tuple(NOUN_ACTIONS[noun] for noun in deeds[:1]),
         frozenset(topics),
         frozenset(topics),
         words,
-        generic=True,
+        generic=not deeds,
         attempt=says_pending(asserted),
         unusual=True,
     )
@@ -174,6 +174,8 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
         elif verb in _NEEDS_A_DEED_NOUN and word != "done":
             return None
         generic = not nouns and not head
+        if not nouns and verb == "request":
+            actions = ()
     elif verb in _BRINGS_ABOUT and (named := NOUN_ACTIONS.get(head[-1] if head else "")):
         actions = (named, *actions)  # "your refund has been sent", "added an appointment"
     return Statement(
