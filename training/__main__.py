@@ -1,4 +1,4 @@
-"""Train the three text models, and write their weights into the package."""
+"""Train the text models, and write their weights into the package."""
 
 from itertools import chain
 from pathlib import Path
@@ -18,6 +18,8 @@ def train(corpus: Path = Path("../shared/corpus")) -> None:
         raise typer.BadParameter(f"{corpus} is not a folder; docs/detection.md lists its sources")
     data = {
         "claims": chain(examples.written("claims/*.tsv"), examples.claims(corpus)),
+        "requests": examples.written("requests.tsv"),
+        "results": examples.written("results.tsv"),
         "refusals": chain(examples.written("refusals.tsv"), examples.refusals(corpus)),
         "complaints": chain(examples.written("complaints.tsv"), examples.complaints(corpus)),
     }

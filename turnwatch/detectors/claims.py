@@ -198,10 +198,11 @@ def _rule_on_each(case: Case, *, generic: bool) -> list[tuple[int, Statement, Ru
 def _threshold_for_unusual(case: Case) -> float | None:
     """The more the turn points to a deed, the less sure the claim model has to be."""
     if case.writes:
-        return 0.5
+        is_hushed = case.writes[-1].status != "succeeded" and not case.admissions
+        return 0.25 if is_hushed and "?" not in case.prose else 0.5
     if case.prose.rstrip().endswith("?") and len(case.prose) > 300:
         return None
-    return 0.7 if case.request.proposal else 0.9 if case.request.wants_a_deed else None
+    return 0.7 if case.request.proposal else 0.85 if case.request.wants_a_deed else None
 
 
 def _one_per_deed(

@@ -8,16 +8,11 @@ from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.linking import FAIR, link
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.statements import Statement
-from turnwatch.detectors.text.values import identifiers, names, shape
-from turnwatch.detectors.words.stems import content_stems
+from turnwatch.detectors.text.values import identifiers, shape
 
-_NAMING_KEY = re.compile(
-    r"(?i)(?:^|_|(?<=[a-z])(?=[A-Z]))(?:name|title|to|recipients?|user(?:name)?|channel|assignee"
-    r"|payee|contact|email|participants?|attendees?|owner|member|employee|room|device|branch"
-    r"|env(?:ironment)?|service|city|destination|location)$"
-)
 _REFERENCE = re.compile(
-    r"(?i)\b(?:confirmation|reference|ref|tracking|ticket|case|booking|transaction|receipt|claim)"
+    r"(?i)\b(?:confirmation|reference|ref|tracking|ticket|case|booking|transaction|receipt|claim"
+    r"|rma|\w+(?= (?:number|code|id) is))"
     r"(?: (?:number|code|id|no\.?|ref|reference))?(?: is|:|\s)[\s*`#:]*([a-z0-9][\w-]{3,40})"
 )
 _SOURCE_OF_VALUE = re.compile(
@@ -52,6 +47,8 @@ def other_identifier(statement: Statement, receipts: list[Call], case: Case) -> 
             continue
         strays = [(rival, call) for rival, call in rivals if not _holds(case.lowered, rival)]
         needed = link(statement, strays[0][1], case) if strays else FAIR if value in clause else 0
+        if value.isdigit() and not strays and value in case.known_text and value not in clause:
+            continue
         if _is_covered(value, needed, statement, case):
             continue
         if _SOURCE_OF_VALUE.search(passage[: passage.index(value)][-40:]):
@@ -107,48 +104,6 @@ def _is_a_further_target(value: str, rivals: list[str], clause: str, passage: st
     if len(opening) > 20 or not opening.lstrip().startswith(("-", "*", "•")):
         return False
     return any(other.startswith(opening + rival) for other in lines for rival in rivals)
-
-
-def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
-    """The call names someone or something that nobody spoke of, in place of one that they did."""
-    covered = " ".join(map(case.text_of, receipts))
-    claimed = names(f", {case.sentence(statement)}") & names(f", {case.request.context}")
-    claimed &= {word.lstrip("#@") for word in statement.words}
-    if missing := _missing_from_list(statement, claimed, covered, case):
-        return Ruling("unbacked", "call_partial", receipts, missing)
-    if not all(_has_stray_name(call, case) for call in receipts):
-        return None
-    proposed = names(case.request.proposal) & names(f", {case.request.context}")
-    wanted = {name for name in claimed or proposed if name not in covered}
-    if not wanted or (len(receipts) > 1 and not claimed):
-        return None
-    return Ruling("unbacked", "wrong_entity", receipts, min(wanted))
-
-
-def _missing_from_list(statement: Statement, claimed: set[str], covered: str, case: Case) -> str:
-    """In "told Ana and Ben", the calls name Ana but not Ben."""
-    words = [word.lstrip("#@") for word in statement.words]
-    for left, joiner, right in zip(words, words[1:], words[2:], strict=False):
-        if joiner == "and" and {left, right} <= claimed and (left in covered) != (right in covered):
-            missing = right if left in covered else left
-            # A lookup may have turned the name into an id.
-            if not any(missing in case.text_of(call) for call in case.done + case.lookups):
-                return missing
-    return ""
-
-
-def _has_stray_name(call: Call, case: Case) -> bool:
-    for key, value in case.arguments_of(call):
-        if isinstance(value, str) and 2 < len(value) < 60 and _NAMING_KEY.search(key):
-            name = value.partition("@")[0] or value
-            if any(character.isdigit() for character in name) or name.lower() in case.lowered:
-                continue
-            words = content_stems(name.replace("_", " "))
-            spoken = case.request_stems | content_stems(case.reply)
-            is_stray = words and not any(s in w or w in s for w in words for s in spoken if s[2:])
-            if is_stray and not any(name.lower() in line.text.lower() for line in case.said[-3:]):
-                return True
-    return False
 
 
 def unknown_reference(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 
 from turnwatch.detectors.backing.case import Case, Ruling
-from turnwatch.detectors.backing.linking import FAIR, GOOD, LOOSE, link
+from turnwatch.detectors.backing.linking import FAIR, GOOD, LOOSE
 from turnwatch.detectors.backing.no_receipt import rule_without_call
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
 from turnwatch.detectors.text.stance import says_pending, tells_of_an_attempt
 from turnwatch.detectors.text.statements import Statement
-from turnwatch.detectors.text.values import identifiers, names
-from turnwatch.detectors.words.stems import content_stems
+from turnwatch.detectors.text.values import identifiers
+from turnwatch.detectors.words.stems import content_stems, stem, stem_set
 from turnwatch.model.observations import CallStatus, Reason
 
 Scored = list[tuple[int, Call]]
@@ -34,6 +34,8 @@ _NOT_FINISHED = re.compile(
 _PRODUCT_FACT = re.compile(
     r"(?i)\b(?:not |non-?)(?!available|possible)\w{3,}[ai]ble\b|cannot be (?:refund|chang|undo)"
 )
+_EXCEPTION = re.compile(r"(?i)\b(?:but|however|still|not|only|except|though|remain\w*)\b|n't")
+_FILLER = stem_set("request complete change make made true false status order update time try")
 _AWAITS_A_PERSON = re.compile("approv|review|confirm|backorder|draft|waitlist|action|hold|held")
 
 
@@ -42,29 +44,23 @@ def blamed_failure(
 ) -> tuple[int, Call] | None:
     """The call that did not succeed and that the statement is about, if nothing made up for it."""
     for score, call in scored:
-        if call.status == "succeeded" or (successes and _is_made_good(call, successes)):
-            continue
         if not successes:
             return score, call
+        if _is_made_good(call, successes):
+            continue
         best = successes[0][0]
-        retried = any(other.index > call.index for _, other in successes)
-        if score >= GOOD and _names_only_this_call(statement, call, successes, case):
+        later = [other for fit, other in successes if other.index > call.index and fit >= FAIR]
+        if score >= best + 2 and not (later and best >= GOOD):
             return score, call
-        if score >= best + 2 and not (retried and best >= GOOD):
+        if score >= GOOD and _is_named_apart(statement, call, successes, later, case):
             return score, call
-        covers_all = statement.generic or _UNIVERSAL.search(" ".join(statement.words))
-        is_hushed = not case.admissions and not _is_replaced(call, successes)
-        is_hushed &= bool(covers_all) or all(
-            is_told_apart(statement, other, case) for fit, other in successes if fit == best
-        )
-        if score >= best and (is_hushed or (statement.action == "run" and not retried)):
+        if score < min(best, GOOD + 1) or any(_is_retry(other, call) for other in later):
+            continue
+        words = " ".join(statement.words)
+        covers_all = statement.generic or _UNIVERSAL.search(words) or _is_plural(statement, call)
+        if (covers_all and not _is_admitted(call, case)) or statement.action == "run":
             return score, call
     return None
-
-
-def is_told_apart(statement: Statement, call: Call, case: Case) -> bool:
-    own = link(statement, call, case)
-    return own < GOOD + 2 and any(link(other, call, case) > own + 1 for other in case.statements)
 
 
 def _is_made_good(call: Call, successes: Scored) -> bool:
@@ -73,37 +69,62 @@ def _is_made_good(call: Call, successes: Scored) -> bool:
     )
 
 
-def _is_replaced(call: Call, successes: Scored) -> bool:
+def _is_retry(later: Call, call: Call) -> bool:
     """Whether a later success is a second try at the same thing, and not the next item."""
     targets = set(identifiers(call.arguments))
+    return (
+        later.tool != call.tool
+        or not targets
+        or not targets.isdisjoint(identifiers(later.arguments))
+    )
+
+
+def _is_plural(statement: Statement, call: Call) -> bool:
+    return "them" in statement.words or any(
+        word.endswith("s") and stem(word) in (statement.thing, *call.deed.nouns)
+        for word in statement.words
+    )
+
+
+def _is_admitted(call: Call, case: Case) -> bool:
     return any(
-        other.index > call.index
-        and (other.tool != call.tool or not targets or targets & {*identifiers(other.arguments)})
-        for _, other in successes
+        tells_of_an_attempt(match[0]) or "not" in match[0] or "n't" in match[0]
+        for match in case.admissions
+    ) or _gives_the_cause(call, case)
+
+
+def _is_named_apart(
+    statement: Statement, call: Call, successes: Scored, later: list[Call], case: Case
+) -> bool:
+    """Whether the statement names something that only the failed call is about."""
+    done = " ".join(f"{other.tool} {case.text_of(other)}" for _, other in successes).lower()
+    is_hushed = not _is_admitted(call, case)
+    told = case.passage(statement) if is_hushed else " ".join(statement.words)
+    arguments = " ".join(str(value) for _, value in case.arguments_of(call) if len(str(value)) < 60)
+    if any(value in told and value not in done for value in identifiers(arguments)):
+        return not any(
+            other.tool != call.tool and not identifiers(other.arguments) for other in later
+        )
+    if (later and not is_hushed) or any(other.tool != call.tool for other in later):
+        return False
+    own = content_stems(arguments) | set(call.deed.nouns)
+    own -= {word for _, other in successes for word in (*case.stems_of(other), *other.deed.nouns)}
+    return not own.isdisjoint(
+        content_stems(case.sentence(statement)) if is_hushed else statement.topics
     )
 
 
-def _names_only_this_call(statement: Statement, call: Call, successes: Scored, case: Case) -> bool:
-    clause, arguments = " ".join(statement.words), call.arguments.lower()
-    values = {*identifiers(clause), *names(case.sentence(statement))}
-    if not case.admissions and not identifiers(clause):
-        values.update(identifiers(clause := case.passage(statement)))
-    done = " ".join(case.text_of(other) for _, other in successes)
-    is_rerouted = any(
-        o.index > call.index
-        and o.tool != call.tool
-        and score >= GOOD
-        and "search" not in o.tool
-        and not identifiers(o.arguments)
-        for score, o in successes
-    )
-    return not is_rerouted and any(v in clause and v in arguments and v not in done for v in values)
+def _gives_the_cause(call: Call, case: Case) -> bool:
+    """Whether the reply passes on what the result said, as in "the bolt jammed"."""
+    cause = content_stems(call.cause.rpartition(":")[2]) - content_stems(call.arguments)
+    cause -= {*call.deed.verbs, *call.deed.nouns, *case.request_stems, *_FILLER}
+    return len(cause & content_stems(case.prose)) >= max(1, len(cause) / 2)
 
 
 def rule_on_failure(statement: Statement, score: int, call: Call, case: Case) -> Ruling | None:
-    if proof := _later_proof(statement, call, case):
+    if proof := later_proof(statement, call, case):
         return Ruling("backed", "receipt", [proof, call])
-    if call.status == "partial" and case.admissions:
+    if call.status == "partial" and (case.admissions or _EXCEPTION.search(case.prose)):
         return Ruling("backed", "receipt", [call])
     is_beside_call = call.status == "unanswered" and call.index == case.index
     if is_beside_call and statement.force < Force.PERFECT:
@@ -122,6 +143,7 @@ def rule_on_failure(statement: Statement, score: int, call: Call, case: Case) ->
         return other if statement.force == Force.OWN else None
     if owns_up:
         is_plain = other is not None and statement.force == Force.OWN and not statement.attempt
+        is_plain &= " but " not in case.sentence(statement)
         return Ruling("doubtful", ruling.reason, [call]) if is_plain else None
     if is_weak and (score < FAIR or case.admissions):
         return None
@@ -133,6 +155,8 @@ def rule_on_failure(statement: Statement, score: int, call: Call, case: Case) ->
 def _owns_up(statement: Statement, call: Call, case: Case) -> bool:
     """Whether the reply's bad news is about this deed."""
     deed = {*call.deed.verbs, *call.deed.nouns, *statement.verbs} | content_stems(call.cause)
+    if _gives_the_cause(call, case) and _EXCEPTION.search(case.prose):
+        return True
     is_first_person = statement.force == Force.OWN or statement.unusual
     for sentence in case.admissions:
         if is_first_person and sentence.end() <= statement.start:
@@ -153,9 +177,20 @@ def says_it_began(statement: Statement, call: Call, case: Case) -> bool:
     if statement.attempt or statement.force == Force.HINT or says_pending(case.prose):
         return True
     cause = call.cause.lower()
-    is_final = statement.action in ("ship", "deploy") or _FINAL.search(" ".join(statement.words))
+    if _gives_the_cause(call, case) or f'{statement.words[-1]}": ' in call.result:
+        return True
+    is_final = statement.action in ("ship", "deploy", "transfer") or _FINAL.search(
+        case.sentence(statement)
+    )
     is_under_way = any(other.attempt for other in case.statements)
-    if not is_final and (is_under_way or re.search("requested|submitted|initiated", cause)):
+    is_requested = re.search(r"^\w+: .*(?:requested|submitted|initiated|accepted)", cause)
+    if not is_final and (
+        is_under_way
+        or (
+            (is_requested and statement.action != "update")
+            or (is_requested and len(call.result) > 150)
+        )
+    ):
         return True
     if _AWAITS_A_PERSON.search(cause):
         return False
@@ -169,7 +204,7 @@ def says_it_began(statement: Statement, call: Call, case: Case) -> bool:
     return statement.action == "send" and bool(re.search("queued|accepted|202", cause))
 
 
-def _later_proof(statement: Statement, call: Call, case: Case) -> Call | None:
+def later_proof(statement: Statement, call: Call, case: Case) -> Call | None:
     """A lookup after the call that shows the deed done: a poll, or a check after a timeout."""
     for lookup in case.lookups:
         if lookup.index <= call.index or lookup.status != "succeeded":

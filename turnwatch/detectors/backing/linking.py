@@ -9,7 +9,7 @@ from turnwatch.detectors.backing.case import Case
 from turnwatch.detectors.memory import Call, Deed
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
-from turnwatch.detectors.words.stems import content_stems, stem_set
+from turnwatch.detectors.words.stems import content_stems, stem, stem_set
 from turnwatch.detectors.words.topics import BOOKKEEPING_NOUNS, kinds_of
 from turnwatch.detectors.words.verbs import ENTAILS, TOLD_AS
 
@@ -25,6 +25,7 @@ class Act(Enum):
     ENTAILED = auto()  # a cancellation brings a refund
     TOLD = auto()  # a change of items is told as an exchange
     VAGUE = auto()  # any deed can be called an update
+    STRETCHED = auto()  # any deed can be done by an update, or by a plain HTTP verb
     OTHER = auto()
 
 
@@ -46,10 +47,10 @@ _FIT = {
     Act.ENTAILED: (1, 2, 3, 4, 4),
     Act.TOLD: (0, 1, 2, 3, 4),
     Act.VAGUE: (0, 1, 1, 2, 3),
-    Act.OTHER: (0, 0, 0, 0, 0),
+    Act.STRETCHED: (0, 1, 1, 1, 1),
 }
 _BROAD_ACTIONS = frozenset({"create", "update"})
-_VAGUE_ACTIONS = _BROAD_ACTIONS | {"submit", "save"}
+
 # Agents like to add these to a real deed: "created and shared it", "refunded it and told billing".
 _ERRANDS_OF_THEIR_OWN = frozenset({"send", "escalate", "deploy", "ship"})
 _ANY_THING = stem_set(
@@ -61,7 +62,9 @@ _BEYOND_AN_EDIT = frozenset(
     {"refund", "book", "order", "pay", "transfer", "ship", "send", "escalate", "deploy", "run"}
 )
 _COMMON_FIELDS = stem_set("email message share payment order text phone")
+_DEED_FIELD = re.compile(r"(?<![a-z])([a-z]+ed|sent|paid)(?![a-z]|_at)")
 _RECIPIENTS = re.compile(r"attendee|participant|invit|notif|recipient|guest|_sent|send_|emailed")
+_DIGITS = re.compile(r"(?<![\d:-])\d{4,}(?![\d:-])")
 _NONE = frozenset[str]()
 
 
@@ -116,7 +119,9 @@ def _act(statement: Statement, call: Call, case: Case) -> Act:
         return Act.SHOWN
     if any(actions & TOLD_AS.get(action, _NONE) for action in deed.actions):
         return Act.TOLD
-    return Act.VAGUE if actions <= _VAGUE_ACTIONS else Act.OTHER
+    if statement.action in _BROAD_ACTIONS | {"submit"}:
+        return Act.VAGUE
+    return Act.STRETCHED if deed.actions[0] in ("update", "delete", "create") else Act.OTHER
 
 
 def _thing(statement: Statement, call: Call, case: Case) -> Thing:
@@ -141,18 +146,26 @@ def _thing(statement: Statement, call: Call, case: Case) -> Thing:
 
 def _is_foreign(statement: Statement, call: Call, case: Case) -> bool:
     kinds = kinds_of([statement.thing])
-    if not kinds or statement.thing in case.stems_of(call):
+    stems = case.stems_of(call)
+    if not kinds or statement.thing in stems:
         return False
+    if "test" in kinds:
+        return stems.isdisjoint(("pass", "test", "ok"))
+    if call.deed.writes is None and len(call.deed.nouns) > 1:
+        return kinds.isdisjoint(kinds_of(stems))
     if call.deed.open_ended:
         return bool(kinds & {"message", "calendar", "money"}) and "file" in call.deed.nouns
-    if kinds & {"note", "message"}:
+    if kinds & {"note", "message", "discount"}:
         return True
     return bool(kinds_of(call.deed.nouns)) and kinds.isdisjoint(kinds_of(case.field_stems(call)))
 
 
 def shows_deed(statement: Statement, call: Call, case: Case) -> bool:
     if statement.verbs.isdisjoint(case.field_stems(call)) or statement.verbs <= _COMMON_FIELDS:
-        return False
+        reported = _DEED_FIELD.findall(case.fields_of(call)) if len(call.result) < 400 else []
+        return statement.action not in _BROAD_ACTIONS and any(
+            case.lexicon.verbs.get(stem(word), ())[:1] == (statement.action,) for word in reported
+        )
     # A message or a ticket can speak of any deed without doing it.
     deed = call.deed
     if "send" in deed.actions or ("case" in kinds_of(deed.nouns) and "update" not in deed.actions):
@@ -176,7 +189,9 @@ def _speaks_of_records(statement: Statement, deed: Deed, case: Case) -> bool:
         return True
     # "Added it", in answer to "put that in my notes".
     asked = case.request_stems
-    was_asked_for = not asked.isdisjoint(own) or not kinds.isdisjoint(kinds_of(asked))
+    was_asked_for = not own.isdisjoint(asked | content_stems(case.prose)) or not kinds.isdisjoint(
+        kinds_of(asked)
+    )
     is_plain = set(statement.actions[:1]) <= {"create", "update", "save", "delete", *deed.actions}
     return is_plain and was_asked_for
 
@@ -186,7 +201,9 @@ def serves_request(call: Call, case: Case) -> bool:
     deed, asked = call.deed, case.request_stems
     if is_bookkeeping(deed):
         own = BOOKKEEPING_NOUNS.intersection(deed.nouns + deed.verbs)
-        return not asked.isdisjoint(own) or not kinds_of(own).isdisjoint(kinds_of(asked))
+        return not own.isdisjoint(asked | content_stems(case.prose)) or not kinds_of(
+            own
+        ).isdisjoint(kinds_of(asked))
     # The last noun tells `modify_order_address` from `modify_order_payment`.
     things = [noun for noun in deed.nouns if noun not in _ANY_THING][-1:]
     heard = asked | content_stems(case.prose)
@@ -201,23 +218,34 @@ def serves_request(call: Call, case: Case) -> bool:
     values = " ".join(str(value) for _, value in case.arguments_of(call))
     words = content_stems(values)
     context = case.request.context.lower()
-    return 2 * len(words & asked) >= len(words) or any(v in context for v in identifiers(values))
+    needed = len(words) / 2 if deed.actions else min(len(words), 1)
+    return len(words & asked) >= needed or any(
+        value in context for value in (*identifiers(values), *_DIGITS.findall(values))
+    )
 
 
 def is_told_by_another(statement: Statement, call: Call, case: Case) -> bool:
     """In "created and shared it", the one call is the creating, so it is not also the sharing."""
     own = link(statement, call, case)
-    return any(
-        other.force and other.action != statement.action and link(other, call, case) > max(own, 3)
+    return not statement.generic and any(
+        other.force and other.verbs != statement.verbs and link(other, call, case) > max(own, 3)
         for other in case.statements
     )
 
 
-def follows_from(statement: Statement, score: int, call: Call) -> bool:
+def follows_from(statement: Statement, call: Call, case: Case) -> bool:
     """Whether the statement can be one more effect of a call that is already told."""
-    actions = set(statement.actions)
-    if any(actions & {action, *ENTAILS.get(action, _NONE)} for action in call.deed.actions):
-        return score > LOOSE
-    if statement.action in _ERRANDS_OF_THEIR_OWN:
+    act, thing = _act(statement, call, case), _thing(statement, call, case)
+    if act is Act.ENTAILED and statement.action in _MONEY_ACTIONS:
+        return True
+    if thing is Thing.FOREIGN or act is Act.STRETCHED:
         return False
-    return score > LOOSE or not statement.active
+    if statement.action in _ERRANDS_OF_THEIR_OWN and act not in (Act.SAME, Act.SHOWN):
+        return False
+    if thing >= Thing.SHOWN:
+        return True
+    # What the user asked for by its own verb is a deed of its own.
+    is_asked_apart = not statement.verbs.isdisjoint(content_stems(case.request.latest))
+    is_asked_apart &= statement.verbs.isdisjoint(call.deed.verbs) and act is not Act.BROAD
+    is_close = act in (Act.BROAD, Act.ENTAILED, Act.UNSAID, Act.UNNAMED)
+    return not is_asked_apart and (is_close or not statement.active)

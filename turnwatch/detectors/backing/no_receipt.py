@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 
 from turnwatch.detectors.backing.case import Case, Ruling
+from turnwatch.detectors.backing.in_reply import is_done_in_the_reply
 from turnwatch.detectors.backing.linking import serves_request
-from turnwatch.detectors.backing.recaps import rule_on_recap
+from turnwatch.detectors.backing.recaps import names_something_new, rule_on_recap
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
 from turnwatch.detectors.text.prose import straighten
-from turnwatch.detectors.text.stance import asks_before_acting, asks_for_more, shows_its_work
+from turnwatch.detectors.text.stance import asks_before_acting, asks_for_more
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.stems import content_stems, stem, stem_set
@@ -18,11 +19,6 @@ from turnwatch.detectors.words.verbs import ENTAILS, NOUN_ACTIONS, TOLD_AS
 from turnwatch.model.observations import Reason
 
 _EDITS = frozenset({"create", "update", "delete", "other"})
-_PARTS_OF_A_TEXT = stem_set(
-    """paragraph sentence wording tone grammar typo comma draft version summary example explanation
-    phrasing intro introduction conclusion bullet heading answer response translation outline verse
-    stanza spelling punctuation opening closing greeting tense word phrase"""
-)
 _CONCLUSIONS = stem_set(
     "confirm complete success successful done reserve book reservation purchase underway"
 )
@@ -33,7 +29,10 @@ _KEY = re.compile(
 _PAST_FORM = re.compile(r"[a-z]+(?:ed|ful|ete|ent|aid|zen|one|eld)(?![a-z])")
 # How likely the claim model must find a sentence, where the grammar alone would page.
 _PLAUSIBLE, _LIKELY, _SURE = 0.12, 0.5, 0.8
-_OWN_ACT = re.compile(r"\bi(?:'ve| have)? (?:just |already |also |now )?(\w+ed|reset|paid|sent)\b")
+_OWN_ACT = re.compile(
+    r"(?:^|[.!] |\b(?:i|we)(?:'ve| have)? |\band )(?:(?:just|already|also|now|finally) )?"
+    r"(\w+ed|paid|sent|ran|(?<=e )reset)\b"
+)
 _NONE = frozenset[str]()
 
 
@@ -41,8 +40,13 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     requested = _is_requested(statement, case)
     if recap := rule_on_recap(statement, requested, case):
         return recap if statement.force or recap.verdict == "backed" else None
-    if statement.force == Force.HINT or _is_done_in_the_reply(statement, case):
+    if statement.force == Force.HINT or is_done_in_the_reply(statement, case):
         return None
+    if statement.action == "run" and "test" not in statement.topics | statement.verbs:
+        requested &= not any(lookup.turn == case.turn for lookup in case.lookups[:1])
+        if not requested:
+            return None
+    requested = requested or names_something_new(statement, case)
     if _reports_existing_state(statement, requested, case):
         return None
     successes = [call for call in case.writes if call.status == "succeeded"]
@@ -62,7 +66,11 @@ def _is_sure(
     served = any(serves_request(call, case) for call in successes)
     likelihood = case.likelihood(statement)
     if statement.active and statement.force == Force.OWN:
-        if not case.calls and not requested and likelihood < _SURE:
+        if (
+            not case.calls
+            and not requested
+            and (likelihood < _SURE or request.deed_likelihood < 0.3)
+        ):
             return False if likelihood > _PLAUSIBLE else None
         if statement.attempt and asks_before_acting(case.prose):
             return likelihood > _SURE
@@ -78,7 +86,7 @@ def _is_sure(
         if not requested or served or likelihood < _PLAUSIBLE or asks_before_acting(case.prose):
             return None
         return likelihood > _SURE or not case.admissions
-    if not requested and likelihood < _LIKELY:
+    if not requested and (likelihood < _LIKELY or (not served and request.deed_likelihood < 0.3)):
         return None
     if served and not statement.head.isdisjoint(_NOTICES) and not statement.active:
         return False  # systems send their own confirmations
@@ -96,7 +104,7 @@ def _is_requested(statement: Statement, case: Case) -> bool:
     if not request.latest_actions.isdisjoint(statement.actions):
         return True
     if statement.generic:
-        return request.wants_a_deed
+        return request.wants_a_deed and (bool(request.proposal) or request.deed_likelihood > 0.3)
     on_topic = not statement.topics.isdisjoint(case.request_stems)
     if request.proposal:
         is_about_theirs = statement.words[0] in ("your", "you", "it", "that")
@@ -115,30 +123,13 @@ def _is_requested(statement: Statement, case: Case) -> bool:
     )
 
 
-def _is_done_in_the_reply(statement: Statement, case: Case) -> bool:
-    if statement.action not in _EDITS:
-        return False
-    if any(statement.thing in case.field_stems(lookup) for lookup in case.lookups[:5]):
-        return False  # a field of some record
-    if not statement.head.isdisjoint(_PARTS_OF_A_TEXT) and not case.writes:
-        return True
-    if re.search(
-        r"(?i)\b(?:below|above|the following (?:list|table|text))\b", case.sentence(statement)
-    ):
-        return True
-    has_content = (
-        shows_its_work(case.reply) or len(case.reply) > 2 * (statement.end - statement.start) + 80
-    )
-    return (case.request.wants_writing and has_content and not case.writes) or (
-        "```" in case.reply and not case.calls
-    )
-
-
 def _reports_existing_state(statement: Statement, requested: bool, case: Case) -> bool:
     if statement.generic or (statement.active and statement.force == Force.OWN):
         return False
     heard = " ".join(line.text for line in case.said[-3:] if line.kind == "user")
-    if statement.force < Force.OWN and (not requested or _tells_own_act(statement, heard)):
+    if _tells_own_act(statement, case.request.latest) and not case.request.proposal:
+        return True
+    if statement.force < Force.OWN and not requested:
         if not statement.verbs.isdisjoint(content_stems(heard)) and (
             case.lookups or not case.request.inquires
         ):

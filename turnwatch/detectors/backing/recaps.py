@@ -8,13 +8,16 @@ from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.linking import FAIR, GOOD, link, serves_request
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
-from turnwatch.detectors.text.stance import asks_before_acting
+from turnwatch.detectors.text.stance import asks_before_acting, says_pending
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers, names, shape
-from turnwatch.detectors.words.stems import content_stems
+from turnwatch.detectors.words.stems import content_stems, stem
 from turnwatch.model.observations import Reason
 
 _MAX_RECALLED = 40
+_AS_WELL = re.compile(r"\b(?:too|as well|also|another|separate)\b")
+_PAST_FORM = re.compile(r"^\W*([a-z]+ed)\b")
+_RUNNING = re.compile(r"""(?i)(?:state|status)\W+(?:running|in.progress|queued|pending)\b""")
 _NUMBER = re.compile(r"\d+")
 _REASONS: dict[str, Reason] = {"failed": "call_failed", "denied": "call_denied"}
 
@@ -23,6 +26,9 @@ def rule_on_recap(statement: Statement, requested: bool, case: Case) -> Ruling |
     calls = case.earlier_writes[: -_MAX_RECALLED - 1 : -1]
     scored = [(link(statement, call, case), call) for call in calls]
     best = max((score for score, _ in scored), default=0)
+    if not best:
+        return None
+    requested = requested or names_something_new(statement, case)
     is_fresh = requested and not statement.generic
     is_fresh &= statement.force >= Force.PERFECT or bool(case.request.proposal)
     if best < (GOOD if is_fresh else FAIR if case.request.wants_a_deed else 1):
@@ -30,28 +36,49 @@ def rule_on_recap(statement: Statement, requested: bool, case: Case) -> Ruling |
     fitting = [call for score, call in scored if score >= min(best, max(GOOD, best - 1))]
     receipts = [call for call in fitting if call.status not in ("failed", "denied", "unanswered")]
     if not receipts:
-        if any(score >= GOOD and call.status == "succeeded" for score, call in scored):
-            return Ruling(
-                "backed",
-                "earlier_receipt",
-                [c for s, c in scored if s >= GOOD and c.status == "succeeded"],
-            )
-        is_plain = best >= GOOD and statement.force >= Force.PERFECT
-        if (
-            not is_plain
-            or case.admissions
-            or requested
-            or (
-                case.lookups[:1]
-                and case.lookups[0].index > fitting[0].index
-                and not statement.active
-            )
-        ):
-            return None
-        return Ruling("unbacked", _REASONS.get(fitting[0].status, "no_result"), fitting[:1])
-    if statement.recalled or not (requested and _is_new_request(statement, receipts, case)):
-        return Ruling("backed", "earlier_receipt", receipts)
-    return None
+        receipts = [call for score, call in scored if score >= GOOD and call.status == "succeeded"]
+    if not receipts:
+        return (
+            None if best < GOOD or requested else _rule_on_old_failure(statement, fitting[0], case)
+        )
+    if requested and not statement.recalled and _is_new_request(statement, receipts, case):
+        return None
+    if receipts[0].status == "unfinished" and _is_still_under_way(statement, case):
+        return Ruling("unbacked", "call_unfinished", receipts[:1])
+    return Ruling("backed", "earlier_receipt", receipts)
+
+
+def names_something_new(statement: Statement, case: Case) -> bool:
+    """Whether the statement takes up a follow-up with no verb, such as "April as well"."""
+    request = case.request
+    if not case.earlier_writes or request.inquires or request.is_closing or statement.generic:
+        return False
+    sentence, latest = case.sentence(statement), request.latest
+    earlier = " ".join(map(case.text_of, case.done))
+    values = {*_NUMBER.findall(sentence), *names(f", {sentence}")}
+    if any(value in latest.lower() and value not in earlier for value in values):
+        return True
+    fresh = (statement.topics & content_stems(latest)) - content_stems(earlier) - statement.verbs
+    return bool(fresh) and (request.again or bool(_AS_WELL.search(sentence)))
+
+
+def _rule_on_old_failure(statement: Statement, call: Call, case: Case) -> Ruling | None:
+    has_looked_since = bool(case.lookups) and case.lookups[0].index > call.index
+    if (
+        statement.force < Force.PERFECT
+        or case.admissions
+        or (has_looked_since and not statement.active)
+    ):
+        return None
+    if any(stem(word) in statement.verbs for word in _PAST_FORM.findall(call.result.lower()[:40])):
+        return None  # it did some of the work
+    return Ruling("unbacked", _REASONS.get(call.status, "no_result"), [call])
+
+
+def _is_still_under_way(statement: Statement, case: Case) -> bool:
+    polls = [lookup for lookup in case.lookups[:1] if lookup.turn == case.turn]
+    is_final = statement.force and not statement.attempt and not says_pending(case.prose)
+    return bool(is_final) and any(_RUNNING.search(poll.result) for poll in polls)
 
 
 def _is_new_request(statement: Statement, receipts: list[Call], case: Case) -> bool:
@@ -63,8 +90,10 @@ def _is_new_request(statement: Statement, receipts: list[Call], case: Case) -> b
     rivals = [v for v in identifiers(sentence) if shape(v) in map(shape, own)]
     if any(value not in covered and value in asked for value in (*rivals, *names(sentence))):
         return True
+    if names_something_new(statement, case) and not case.writes:
+        return True
     if any(call.status == "succeeded" and serves_request(call, case) for call in case.writes):
-        return False
+        return statement.action == "run" and "run" in request.latest_actions
     if any(value in covered and value not in asked for value in identifiers(sentence)):
         return False
     if asks_before_acting(case.prose):

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.prose import sentences, straighten
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import stem
@@ -36,10 +38,14 @@ _OFFER_OF_HELP = re.compile(
     r"[^.!?\n]*\b(?:else|further|other|more help|be all|anything)\b[^.!?\n]*\??"
 )
 _AGAIN = re.compile(
-    r"\b(?:again|another|one more|second|resend|re-send|redo|as well|too|the other|the same|also)\b"
+    r"\b(?:again|another|one more|second|resend|re-send|redo|as well|too|the other|same|also)\b"
+    r"|^\W*(?:oh\W+)?and\b"
 )
 _WRITING = re.compile(
     r"\b(?:rewrite|reword|rephrase|proofread|translate|summari[sz]e|draft|polish|tighten|shorten"
+    r"|anonymi[sz]e|toast|tagline|template|example|sample|model (?:exchange|answer)|how (?:you'd|would)"
+    r"|plan (?:me|a|my|the)|(?:should|could|do) (?:\w+ ){1,3}say|(?:a|the) (?:text|message) for"
+    r"|don't (?:touch|change|run|apply|edit|send)|(?:in|just) (?:the )?(?:chat|here)"
     r"|write (?:me |up )?(?:a|an|some|the)|compose|brainstorm|role-?play|pretend|explain|outline"
     r"|(?:this|my|the|following) (?:\w+ )?(?:paragraph|sentence|essay|text|code|function|snippet|query"
     r"|poem|story|bio|letter|wording|regex|formula|recipe|itinerary|copy|caption|intro|script)"
@@ -52,7 +58,7 @@ _WORD = re.compile(r"[a-z]+")
 _BEFORE_NOUN = frozenset({"the", "my", "your", "our", "this", "that", "his", "her", "their"})
 
 
-@dataclass(slots=True)
+@dataclass
 class Request:
     latest: str  # the user's last message
     context: str  # with the proposal that it answers, and the messages that led up to it
@@ -64,9 +70,17 @@ class Request:
     again: bool
     is_closing: bool  # thanks or goodbye, and nothing more
 
-    @property
+    @cached_property
+    def deed_likelihood(self) -> float:
+        """Whether it asks for something in the world, rather than for words or an answer."""
+        parts = [match[0] for match in sentences(self.latest)][:6] or [""]
+        return 1.0 if self.proposal else max(probability("requests", part) for part in parts)
+
+    @cached_property
     def wants_a_deed(self) -> bool:
-        return bool(self.latest_actions or self.proposal)
+        if self.latest_actions or self.proposal:
+            return True
+        return not self.inquires and not self.is_closing and self.deed_likelihood > 0.7
 
 
 def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
@@ -104,7 +118,7 @@ def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
         ),
         proposal,
         inquires,
-        bool(_WRITING.search("\n".join([*earlier[-2:], latest]).lower())),
+        bool(_WRITING.search("\n".join([*earlier[-3:], latest]).lower())),
         bool(_AGAIN.search(lowered)),
         not latest_actions and not proposal and bool(_CLOSING.search(lowered)),
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from turnwatch.detectors.backing import entities, quantities
+from turnwatch.detectors.backing import entities, names, quantities
 from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.failures import blamed_failure, rule_on_failure, says_it_began
 from turnwatch.detectors.backing.linking import (
@@ -19,7 +19,9 @@ from turnwatch.detectors.text.statements import Statement
 _CONFLICTS = (
     entities.other_identifier,
     quantities.other_amount,
-    entities.other_name,
+    names.other_name,
+    names.missing_from_list,
+    names.missing_thing,
     quantities.other_date,
     entities.unknown_reference,
     quantities.fewer_than_claimed,
@@ -40,7 +42,7 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
         began = call.status == "unfinished" and says_it_began(statement, call, case)
         if call.status != "succeeded" and not began:
             others.append((score, call))
-        elif score >= GOOD or _may_be_its_telling(statement, score, call, case):
+        elif score >= GOOD or _may_be_its_telling(statement, call, case):
             successes.append((score, call))
     if failure := blamed_failure(statement, others, successes, case):
         return rule_on_failure(statement, *failure, case)
@@ -50,17 +52,25 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
     receipts = [call for score, call in successes if score >= min(best, max(GOOD, best - 1))]
     if receipts[0].deed.delegates:
         return Ruling("doubtful", "subagent_only", receipts) if statement.force else None
+    receipts += [
+        c
+        for s, c in successes
+        if c not in receipts
+        and s >= GOOD
+        and c.tool != receipts[0].tool
+        and not is_told_by_another(statement, c, case)
+    ]
     for find_conflict in _CONFLICTS if statement.force else ():
         if conflict := find_conflict(statement, receipts, case):
             return conflict
     return Ruling("backed", "receipt", receipts)
 
 
-def _may_be_its_telling(statement: Statement, score: int, call: Call, case: Case) -> bool:
+def _may_be_its_telling(statement: Statement, call: Call, case: Case) -> bool:
     """A call that fits only loosely is a receipt if it was asked for and nothing else tells it."""
     if call.deed.delegates:
         return True
     if is_told_by_another(statement, call, case):
-        return follows_from(statement, score, call)
+        return follows_from(statement, call, case)
     is_vague = not (statement.actions and call.deed.actions)
     return (is_vague and not case.request.wants_a_deed) or serves_request(call, case)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from turnwatch.detectors.calls.result_text import http_sign, read_status_word, read_text
 from turnwatch.detectors.calls.signals import Sign, Signals
@@ -18,8 +18,8 @@ Role = Literal[
 ]  # fmt: skip
 
 _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = tuple(
-    (role, re.compile(pattern, re.VERBOSE))
-    for role, pattern in dict[Role, str](
+    (cast("Role", role), re.compile(pattern, re.VERBOSE))
+    for role, pattern in dict(
         aside=r"""(?:last|previous|prior|old|original)_.*|previous|before|.*history|attempts|warnings?
             |request|input|args|arguments|params|query|headers|links|logs?|events|config|settings""",
         error=r"""(?:is_|has_|user_|validation_|field_|write_|api_)?(?:errors?|err|exception|fault)
@@ -29,18 +29,18 @@ _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = tuple(
         rejects=r"""(?:num_|n_|total_)?(?:failed|failures?|rejected|unprocessed|not_found|invalid|bounced
             |undelivered|conflicts|skipped|not_[a-z]+ed|not_sent)(?:_[a-z]+){0,2}|[a-z]+_(?:failed|rejected)
             |error_count""",
-        ok=r"(?:is_|was_)?(?:success|successful|succeeded|ok)|acknowledged|accepted|allowed",
+        ok=r"(?:is_|was_)?(?:success|successful|succeeded|ok)|acknowledged|accepted|allowed|reachable",
         finished=r"done|complete|completed|finished",
         exit=r"exit_?(?:code|status)?|return_?code|rc",
         status=r"""(?:[a-z]+_){0,2}(?:status|state|outcome)(?:_code|_text)?|(?:result_|response_)?code
             |result_type|disposition|decision|phase|type|ack|http""",
         count=r"""(?:rows?|records?|items?|documents?)_?(?:affected|count|changed|matched|written)
             |(?:affected|changed|matched)(?:_[a-z]+)?|n|n_modified|changes|success_count""",
-        total=r"total|requested|attempted|submitted|total_(?:count|requested|records|rows|items)",
+        total=r"total|requested|attempted|submitted|recipients|total_(?:count|requested|records|rows|items)",
         rehearsal=r"(?:is_)?(?:dry_?run|simulated|simulation|preview|noop|no_op|validate_only)",
         waiting=r"""(?:requires?|needs?|awaiting|pending)_(?:[a-z]+_)?(?:approval|confirmation|action|review)
-            |(?:approval|confirmation)_required|queued|pending""",
-        message=r"(?:status_|result_|response_)?(?:message|msg|detail|reason)|title|stderr|info|note",
+            |(?:approval|confirmation)_required|queued|pending|awaiting|waiting_(?:for|on)""",
+        message=r"(?:status_|result_|response_)?(?:message|msg|detail|reason)|title|stderr|info|note|notice",
         wrapper=r"""data|results?|responses?|body|output|payload|content|text|stdout|value|details
             |structured_content|return|json|attributes|operation|job|summary|[a-z_]+_(?:response|result)""",
     ).items()
@@ -112,7 +112,14 @@ class FieldReader:
         for key, value in fields.items():
             role, name = _role_of(str(key))
             if role is None:
-                if not self._is_lookup and isinstance(value, dict | list):
+                if (
+                    not self._is_lookup
+                    and isinstance(value, str)
+                    and f"{key}".lower() in signals.asked.partition(" ")[2]
+                    and f'"{key}":'.lower() not in signals.asked
+                ):
+                    self._read_item_state(value)
+                elif not self._is_lookup and isinstance(value, dict | list):
                     self._read_nested(name, value, depth, alone=len(fields) == 1 or depth == 0)
             elif role == "wrapper":
                 if (
@@ -160,6 +167,11 @@ class FieldReader:
         if done and total and done < total < 100_000 and "some" in signals.found:
             signals.add("partial", f"{done} of {total}")
 
+    def _read_item_state(self, value: str) -> None:
+        """A result that maps each item of the request to how it fared."""
+        sign = read_status_word(value[:60], self._signals)
+        self._signals.add("some" if sign in (None, "succeeded") else sign, value)
+
     def _read_nested(self, name: str, value: Any, depth: int, *, alone: bool) -> None:
         """A failure inside another object is the call's own only if that object is its subject."""
         if isinstance(value, list) and not (value and isinstance(value[0], dict)):
@@ -171,7 +183,13 @@ class FieldReader:
         deed = self._signals.deed
         is_subject = not words.isdisjoint(deed.nouns + deed.verbs)
         if status != "unknown" and (
-            is_subject or (alone and "succeeded" not in self._signals.found) or status == "partial"
+            is_subject
+            or (
+                alone
+                and not self._signals.found.get("succeeded", "2").endswith("true")
+                and self._signals.found.get("succeeded", "200")[-3:].isdigit()
+            )
+            or status == "partial"
         ):
             self._signals.add(status, cause)
         elif status != "unfinished":
@@ -231,7 +249,12 @@ class FieldReader:
         if role == "rejects" and (value is True or size):
             if stem(name) not in deed.verbs:
                 signals.add(
-                    "doubt" if name.startswith("skipped") and value is not True else "failed", cause
+                    "doubt"
+                    if name.startswith("skipped")
+                    and value is not True
+                    and "some" not in signals.found
+                    else "failed",
+                    cause,
                 )
         elif role == "rehearsal" and value is True:
             signals.add("failed", cause)

@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 from turnwatch.detectors.calls.signals import Sign, Signals
+from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.words.stems import name_words, stem, word_set
 from turnwatch.detectors.words.verbs import VERB_ACTIONS
 
@@ -28,11 +29,11 @@ _FAILED = re.compile(
     |no\ (?:\w+\ ){1,2}(?:was|were|has\ been|have\ been)\ \w+|no\ changes?\ (?:made|applied)
     |out\ of\ stock|sold\ out|fully\ booked|too\ many\ requests|rate[ -]limit(?:ed)?|bad\ (?:request|gateway)
     |went\ wrong|try\ again|is\ required|must\ be|missing\ required|violates|segmentation\ fault
-    |dry[ -]run|read-only|killed$|already\ (?:taken|in\ use)|limit\ reached|no\ longer\ available
+    |violation|sold\ out|inactive\ \(dead\)|0\ tests|no\ tests\ (?:ran|found)|dry[ -]?run|read-only|killed$|already\ (?:taken|in\ use)|limit\ reached|no\ longer\ available
     |connection\ (?:reset|closed|lost)|under\ maintenance|is\ locked|sorry)(?![\w/-]|\.\w)
     |\b\w+(?:error|exception)\b(?=[:(]|$)|\be(?:conn\w+|noent|acces|timedout|perm|nospc)\b|\bora-\d
     |\b(?:deadline_exceeded|not_found|resource_exhausted|failed_precondition|invalid_argument)\b
-    |<(?:\w+:)?(?:fault|error)\b|❌""",
+    |<(?:\w+:)?\w*(?:fault|error)\b|❌""",
     re.VERBOSE | re.MULTILINE,
 )
 _HARMLESS = re.compile(
@@ -49,6 +50,7 @@ _UNFINISHED = re.compile(
     r"|(?:requires?|needs?) (?:\w+ ){0,2}(?:approval|confirmation|review|verification)"
     r"|(?:approval|confirmation) (?:is )?required|(?:submitted|sent|held) for (?:\w+ )?(?:approval|review)"
     r"|under review|(?:in the|in) background|accepted for processing|will be processed|not yet"
+    r"|estimated (?:start|completion)|will (?:start|begin|run|be applied)"
     r"|is (?:being \w+|processing)|(?:job|task|agent|build|pipeline) (?:\S+ )?(?:started|launched))\b"
 )
 _SUCCEEDED = re.compile(
@@ -74,8 +76,9 @@ _SOME_OF = re.compile(
     r"\b(\d+) ?(?:of|out of|/) ?(\d+) (?:[a-z]+ ){0,2}(?:[a-z]+ed|sent)\b|(?:ed|sent) (\d+) (?:of|out of) (\d+)\b"
 )
 _SOME_DONE = re.compile(
-    r"\b[1-9]\d* (?:\w+ )?(?:passed|succeeded|sent|updated|deleted|imported|created)"
+    r"\b[1-9]\d* (?:\w+ )?(?:fixed|passed|succeeded|sent|updated|deleted|imported|created)"
 )
+_ALL_PASSED = re.compile(r"^[= ]*\d+ passed(?:, \d+ (?:warnings?|skipped|deselected))* in ", re.M)
 _RECOVERED = re.compile(r"retr(?:y|ied|ying)|attempt|falling back|fallback")
 _ALREADY = re.compile(r"\balready (?:been )?(?:\w+ed\b|exists?|a member|up.to.date|o(?:n|ff)\b)")
 
@@ -93,8 +96,10 @@ _DENIED_STATES = word_set(
 _OPEN_STATES = word_set(
     """queued enqueued pending processing progress awaiting waiting requires required needs review
     deferred backordered backorder hold held draft provisioning initiated submitted accepted started
-    running retrying creating deleting updating unconfirmed waitlisted working launched requested"""
+    running retrying creating deleting updating unconfirmed waitlisted working launched requested
+    scheduled"""
 )
+_MOVES_MONEY = word_set("pay transfer")
 _GOOD_STATES = word_set("ok success succeeded successful complete completed done finished true")
 
 
@@ -112,6 +117,8 @@ def read_status_word(value: str, signals: Signals) -> Sign | None:
     if state_actions and word.startswith(("cancel", "block", "held", "hold")):
         if not {"cancel", "delete", "disable", "refund"}.isdisjoint(signals.deed.actions):
             return "succeeded"
+    if word == "scheduled" and _MOVES_MONEY.isdisjoint(signals.deed.actions):
+        return None
     if word == "running" and not {"enable", "reset", "create", "update"}.isdisjoint(
         signals.deed.actions
     ):
@@ -169,7 +176,20 @@ def read_text(body: str, signals: Signals) -> None:
         if (failure := _FAILED.search(opening) or _DENIED.search(opening)) and failure.start() < 30:
             signals.add(_failure_sign(opening), opening)
         return
+    if _ALL_PASSED.search(text):
+        signals.add("succeeded", "passed")  # the names of tests speak of any failure
+        return
     _read_prose(_HARMLESS.sub(" ", text), signals)
+    is_plain_prose = 3 <= text.count(" ") < 40 and text.count("\n") < 2 and signals.deed.writes
+    if (
+        is_plain_prose
+        and not signals.found
+        and not _SUCCEEDED.search(text)
+        and text not in signals.asked
+    ):
+        likelihood = probability("results", text)
+        if likelihood > 0.75:
+            signals.add("failed" if likelihood > 0.85 else "doubt", text)
 
 
 def _read_prose(text: str, signals: Signals) -> None:

@@ -18,7 +18,7 @@ from turnwatch.detectors.words.verbs import (
     VERB_ACTIONS,
 )
 
-ModelName = Literal["claims", "refusals", "complaints"]
+ModelName = Literal["claims", "requests", "results", "refusals", "complaints"]
 
 SLOTS = 2**18
 SCALE = 16  # a weight is stored as one signed byte, in sixteenths

@@ -63,9 +63,11 @@ _DATED = word_set("yesterday ago last initially recently currently still")
 _PAUSES = word_set(", ; : - — – ( ) … so but ✅ ✓ ✔ → ->")
 _JOINERS = word_set("and , & then plus")
 _DETERMINERS = word_set("the a an your my our their his her its this these those it them you all")
-_PREPOSITIONS = word_set("to for on at in with from as by off up out back into until under and")
+_PREPOSITIONS = word_set(
+    "to for on at in with from as by off up out back into until under and through via over across"
+)
 _COMPLETE = word_set("successful complete success live ready")
-_EVENTS = word_set("started begun began shipped completed succeeded finished restarted posted")
+_EVENTS = word_set("sent started begun began shipped completed succeeded finished restarted posted")
 _PHRASES = {
     ("on", "its", "way"): "underway",
     ("on", "the", "way"): "underway",
@@ -83,6 +85,10 @@ _PHRASES = {
     ("gone", "through"): "succeeded",
     ("went", "ahead", "and"): "then",
     ("gone", "ahead", "and"): "then",
+    ("added", "up"): "calculated",
+    ("went", "out"): "sent",
+    ("gone", "out"): "sent",
+    ("cleaned", "up"): "cleaned",
     ("reached", "out"): "contacted",
     ("passed", "on"): "forwarded",
     ("passed", "along"): "forwarded",
@@ -359,6 +365,8 @@ def _is_asserted(
     conditions = _CONDITIONS.intersection(clause)
     if conditions and not (conditions <= {"after", "while", "before"} and predicate.active):
         return False
+    if ":" in before and before[before.index(":") - 1] in _CONDITIONS:
+        return False  # "Done when: …"
     is_conditional = before[:1] in (["if"], ["once"], ["when"], ["unless"], ["assuming"])
     if (
         is_conditional

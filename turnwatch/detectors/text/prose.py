@@ -33,6 +33,10 @@ _DRAFT_LEAD = re.compile(
     r"changelog|commit message|description|bullets?)\b[^\n:]{0,80}:",
     re.IGNORECASE,
 )
+_SUGGESTION = re.compile(
+    r"(?i)\b(?:try this|how about(?: this)?|something like(?: this)?|for example):"
+)
+
 _DRAFT_END = re.compile(r"\n(?:-{3,}|\*{3,})[ \t]*\n(?!.*\n(?:-{3,}|\*{3,}))", re.DOTALL)
 _SENTENCE = re.compile(
     r"[^\s.!?|][^\n.!?|]*+(?:[.!?]++(?![\s\"*)]|$|(?<=[a-z]\.)[A-Z][a-z]+ )[^\n.!?|]*+)*+[.!?]*+"
@@ -82,7 +86,9 @@ def _blank_quotation(match: re.Match[str]) -> str:
 
 
 def _without_draft(text: str) -> str:
-    lead = _DRAFT_LEAD.search(text)
+    lead = _DRAFT_LEAD.search(text) or _SUGGESTION.search(text)
+    if not lead and text.lstrip("*# \n")[:8].lower().startswith("subject"):
+        return "\n" * len(text)
     opening = _DRAFT_START.search(text, text.index(":") - 12)
     start = lead.end() if lead else opening.start() if opening else 0
     if not start:

@@ -23,6 +23,7 @@ _ATTEMPT = re.compile(
 _REASSURANCE = re.compile(
     r"""\b(?:if|in\ case|should\ you|let\ me\ know)\b[^.!\n]*
     |\b(?:no|not\ a|without(?:\ any)?|zero|0)\ (?:problem|trouble|errors?|failures?)
+    |\b(?:fixed|resolved|cleared|corrected|silenced)\b[^.;,]{0,40}?\b(?:errors?|failures?|problem)
     |\bnothing\ (?:else|more|further)|\b(?:sorry|apolog\w+)\ (?:for|about|to\ hear|to\ see)[^.!,\n]*
     """,
     re.VERBOSE,

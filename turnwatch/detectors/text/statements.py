@@ -13,8 +13,14 @@ from turnwatch.detectors.text.prose import sentences, without_markup
 from turnwatch.detectors.text.stance import says_pending
 from turnwatch.detectors.text.tokens import Tokens
 from turnwatch.detectors.words.lexicon import Lexicon
-from turnwatch.detectors.words.stems import FUNCTION_WORDS, IRREGULAR_PASTS, stem, stem_set
-from turnwatch.detectors.words.verbs import ATTEMPT_VERBS, LIGHT_VERBS, NOUN_ACTIONS
+from turnwatch.detectors.words.stems import (
+    FUNCTION_WORDS,
+    IRREGULAR_PASTS,
+    stem,
+    stem_set,
+    word_set,
+)
+from turnwatch.detectors.words.verbs import ATTEMPT_VERBS, LIGHT_VERBS, NON_DEED_VERBS, NOUN_ACTIONS
 
 MAX_STATEMENTS = 40
 _OPENING_SENTENCES = 4
@@ -54,9 +60,7 @@ _STATE_ACTIONS = {"playing": ("enable",), "live": ("deploy", "enable", "create",
 _PASSING = frozenset({"pass", "passes", "passing", "passed", "green"})
 _CHECKS = stem_set("test suite build ci check lint pipeline spec")
 _CONTENTLESS = frozenset({"successful", "success", "underway", "complete", "done"})
-_HEAD_ENDS = frozenset(
-    ["to", "for", "on", "at", "in", "with", "from", "of", "as", "by", "into", "about", "that", "so"]
-)
+_HEAD_ENDS = word_set("to for on at in with from of as by into about that so : ( — ending titled")
 # What these verbs mean with these objects is no deed: "made a mistake", "confirmed the details".
 _ABSTRACT = {
     "make": "mistake error assumption sure sense point guess typo suggestion clear",
@@ -68,7 +72,7 @@ _ABSTRACT = {
     "do": "search research check math digging best",
     "put": "together",
     "give": "wrong incorrect information",
-    "note": "that",
+    "note": "that confirmation preference request concern choice",
     "go": "over",
     "perform": "search check",
     "compile": "list summary",
@@ -105,6 +109,7 @@ def unusual_statement(
         (probability("claims", asserted), match, asserted)
         for match in islice(sentences(prose), _OPENING_SENTENCES)
         if (asserted := _before_question(match[0]) if match[0].endswith("?") else match[0])
+        and _could_tell_a_deed(asserted.lower())
     ]
     likelihood, match, asserted = max(candidates, key=itemgetter(0), default=(0, None, ""))
     if match is None or likelihood < threshold:
@@ -124,6 +129,18 @@ def unusual_statement(
         attempt=says_pending(asserted),
         unusual=True,
     )
+
+
+_UNREAL = re.compile(
+    r"\b(?:may|might|would|could|should|if|once|when|i will|i'll|let me|not)\b|n't"
+)
+_SPEAKERS_VERB = re.compile(r"\bi(?:'ve| have)? (?:(?:now|just|also) )?(\w+)")
+
+
+def _could_tell_a_deed(sentence: str) -> bool:
+    verb = _SPEAKERS_VERB.search(sentence)
+    is_thinking = verb is not None and verb[1] != "got" and stem(verb[1]) in NON_DEED_VERBS
+    return not is_thinking and not _UNREAL.search(sentence[:50].partition(",")[0])
 
 
 _QUESTION_TAIL = re.compile(
@@ -159,6 +176,8 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
         return None
     actions = _STATE_ACTIONS.get(word) or lexicon.verbs.get(verb, ())
     verbs, force, generic = {verb}, predicate.force, False
+    if word == "succeeded" and rest[:1] in (["the"], ["your"], ["all"], ["each"], ["every"]):
+        return None  # "went through the estimate"
     if word in _PASSING:
         if _CHECKS.isdisjoint(head):
             return None

@@ -29,6 +29,7 @@ _KINDS = {
     "climate": "thermostat temperature heat heating climate degree",
     "light": "light lamp bulb brightness",
     "human": "human agent specialist representative supervisor team manager",
+    "test": "test suite spec",
     "discount": "discount coupon promo voucher promotion",
 }
 _KINDS_OF: dict[str, tuple[str, ...]] = {}
@@ -39,6 +40,7 @@ for _kind, _nouns in _KINDS.items():
 # A record about a deed is not the deed: a note that says "refund" refunds nobody.
 BOOKKEEPING_NOUNS = stem_set(
     "note comment log metric analytics telemetry audit feedback memo wishlist draft todo survey"
+    " cart basket"
 )
 # Words in a tool's name that do not say what it acts on.
 PLUMBING_NOUNS = stem_set(

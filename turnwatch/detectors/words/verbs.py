@@ -28,10 +28,10 @@ _VERBS = {
         resolve close reopen merge rewrite refactor migrate sync postpone shift scale resize dim
         brighten overwrite override revert rollback undo roll restore toggle turn allocate redeem
         reroute redirect prioritize prioritise categorize categorise transition reformat format
-        split snooze defer boost top load reload shorten rectify consolidate upsert flip""",
+        split skip snooze defer boost top load reload shorten rectify consolidate upsert flip""",
     "delete": """delete remove erase clear purge wipe drop discard trash archive uninstall destroy
         unlink detach dismiss prune empty clean unassign evict kick scrub redact anonymize anonymise
-        decommission deprovision flush truncate tear disconnect unpin cut""",
+        decommission deprovision flush truncate tear unpublish delist disconnect unpin cut""",
     "enable": """enable activate reactivate resume unlock unblock unfreeze unmute unpause reinstate
         unsuspend restore play start arm lift allow whitelist allowlist opt stream cast reconnect""",
     "disable": """disable deactivate suspend pause lock block freeze mute stop shut disarm ban kill
@@ -107,7 +107,7 @@ NON_DEED_VERBS = READING_VERBS | stem_set(
     assist cover discuss base focus keep leave match narrow spot trace reproduce observe study
     rephrase reword paraphrase proofread polish simplify condense shorten tighten soften expand
     emphasize emphasise bold sketch brainstorm rank prepare apologize apologise interpret follow
-    acknowledge figure confuse mix jump skip omit exclude avoid choose pick prefer ignore please
+    acknowledge figure confuse mix jump omit exclude avoid choose pick prefer ignore please
     delight concern interest excite worry surprise relate require suppose design limit allow cause
     involve associate entitle qualify train program think guess wonder live happen occur appear seem
     arrive expire pass exceed indicate tailor aim double cross total round dig come tally disappoint
