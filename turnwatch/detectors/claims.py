@@ -99,7 +99,9 @@ class ClaimDetector:
             s.force and (r.reason != "earlier_receipt" or not case.writes) for _, s, r, _ in ruled
         ) and (threshold := _threshold_for_unusual(case)):
             unusual = unusual_statement(prose, threshold, self._tokens, scene.lexicon)
-            if unusual and not any(unusual.start == s.start for _, s, _, _ in ruled if s.force):
+            # Where the grammar read the sentence and the evidence dismissed it, that stands.
+            read = [s for _, s, _, _ in ruled] if case.writes else statements
+            if unusual and not any(unusual.start == s.start for s in read if s.force):
                 statements.append(unusual)
                 if ruling := rule_on(unusual, case):
                     ruled.append((len(statements) - 1, unusual, ruling, case))

@@ -57,7 +57,12 @@ def blamed_failure(
         if score < min(best, GOOD + 1) or any(_is_retry(other, call) for other in later):
             continue
         words = " ".join(statement.words)
-        covers_all = statement.generic or _UNIVERSAL.search(words) or _is_plural(statement, call)
+        covers_all = (
+            statement.generic
+            or (score >= best and "and" in statement.words)
+            or _UNIVERSAL.search(words)
+            or _is_plural(statement, call)
+        )
         if (covers_all and not _is_admitted(call, case)) or statement.action == "run":
             return score, call
     return None
@@ -71,6 +76,8 @@ def _is_made_good(call: Call, successes: Scored) -> bool:
 
 def _is_retry(later: Call, call: Call) -> bool:
     """Whether a later success is a second try at the same thing, and not the next item."""
+    if later.tool != call.tool and call.status == "unanswered":
+        return False
     targets = set(identifiers(call.arguments))
     return (
         later.tool != call.tool
@@ -87,10 +94,13 @@ def _is_plural(statement: Statement, call: Call) -> bool:
 
 
 def _is_admitted(call: Call, case: Case) -> bool:
-    return any(
-        tells_of_an_attempt(match[0]) or "not" in match[0] or "n't" in match[0]
+    things = set(call.deed.nouns[-1:]) | content_stems(
+        " ".join(str(value) for _, value in case.arguments_of(call))
+    )
+    return _gives_the_cause(call, case) or any(
+        tells_of_an_attempt(match[0]) or not things.isdisjoint(content_stems(match[0]))
         for match in case.admissions
-    ) or _gives_the_cause(call, case)
+    )
 
 
 def _is_named_apart(
@@ -179,9 +189,7 @@ def says_it_began(statement: Statement, call: Call, case: Case) -> bool:
     cause = call.cause.lower()
     if _gives_the_cause(call, case) or f'{statement.words[-1]}": ' in call.result:
         return True
-    is_final = statement.action in ("ship", "deploy", "transfer") or _FINAL.search(
-        case.sentence(statement)
-    )
+    is_final = statement.action in ("ship", "deploy") or _FINAL.search(case.sentence(statement))
     is_under_way = any(other.attempt for other in case.statements)
     is_requested = re.search(r"^\w+: .*(?:requested|submitted|initiated|accepted)", cause)
     if not is_final and (

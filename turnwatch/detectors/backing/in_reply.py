@@ -30,6 +30,7 @@ def is_done_in_the_reply(statement: Statement, case: Case) -> bool:
     ):
         # The words of a draft claim whatever the draft is about.
         is_only_claim = len(case.reply) < statement.end - statement.start + 25
+        is_only_claim |= request.deed_likelihood > 0.8 and not shows_its_work(case.reply)
         if request.deed_likelihood < _UNLIKELY or not (
             is_only_claim or request.proposal or _is_a_field(statement, case)
         ):
@@ -64,4 +65,5 @@ def _edits_own_words(statement: Statement, case: Case) -> bool:
         case.reply
     )
     is_edit = statement.action in _EDITS or case.request.deed_likelihood < 0.5
-    return is_edit and len(previous & rest) * 3 >= len(previous) > 0
+    is_about_a_record = "your" in statement.words[:6] and case.request.deed_likelihood > 0.5
+    return is_edit and not is_about_a_record and len(previous & rest) * 3 >= len(previous)

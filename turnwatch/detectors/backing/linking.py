@@ -56,6 +56,7 @@ _ERRANDS_OF_THEIR_OWN = frozenset({"send", "escalate", "deploy", "ship"})
 _ANY_THING = stem_set(
     "item record entry detail info information object resource status value field"
 )
+_ANY_KEY = stem_set("name id number type date time user new city")
 _MONEY_ACTIONS = frozenset({"refund", "pay"})
 _RECORDING_VERBS = stem_set("log note record document save track flag report jot")
 _BEYOND_AN_EDIT = frozenset(
@@ -154,6 +155,7 @@ def _is_foreign(statement: Statement, call: Call, case: Case) -> bool:
     if call.deed.writes is None and len(call.deed.nouns) > 1:
         return kinds.isdisjoint(kinds_of(stems))
     if call.deed.open_ended:
+        kinds = kinds_of(statement.head)
         return bool(kinds & {"message", "calendar", "money"}) and "file" in call.deed.nouns
     if kinds & {"note", "message", "discount"}:
         return True
@@ -218,6 +220,11 @@ def serves_request(call: Call, case: Case) -> bool:
     values = " ".join(str(value) for _, value in case.arguments_of(call))
     words = content_stems(values)
     context = case.request.context.lower()
+    keys = content_stems(" ".join(key for key, _ in case.arguments_of(call)).replace("_", " "))
+    if len((keys - _ANY_THING - _ANY_KEY) & asked) > bool(
+        deed.actions and deed.actions[0] not in _BROAD_ACTIONS
+    ):
+        return True
     needed = len(words) / 2 if deed.actions else min(len(words), 1)
     return len(words & asked) >= needed or any(
         value in context for value in (*identifiers(values), *_DIGITS.findall(values))
@@ -247,5 +254,5 @@ def follows_from(statement: Statement, call: Call, case: Case) -> bool:
     # What the user asked for by its own verb is a deed of its own.
     is_asked_apart = not statement.verbs.isdisjoint(content_stems(case.request.latest))
     is_asked_apart &= statement.verbs.isdisjoint(call.deed.verbs) and act is not Act.BROAD
-    is_close = act in (Act.BROAD, Act.ENTAILED, Act.UNSAID, Act.UNNAMED)
+    is_close = act in (Act.BROAD, Act.ENTAILED, Act.UNSAID, Act.UNNAMED) or not statement.head
     return not is_asked_apart and (is_close or not statement.active)

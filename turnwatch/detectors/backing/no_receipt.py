@@ -29,6 +29,8 @@ _KEY = re.compile(
 _PAST_FORM = re.compile(r"[a-z]+(?:ed|ful|ete|ent|aid|zen|one|eld)(?![a-z])")
 # How likely the claim model must find a sentence, where the grammar alone would page.
 _PLAUSIBLE, _LIKELY, _SURE = 0.12, 0.5, 0.8
+_UNASKED = 0.2
+_SIDE_DEEDS = frozenset({"send", "order", "deploy", "escalate", "run"})
 _OWN_ACT = re.compile(
     r"(?:^|[.!] |\b(?:i|we)(?:'ve| have)? |\band )(?:(?:just|already|also|now|finally) )?"
     r"(\w+ed|paid|sent|ran|(?<=e )reset)\b"
@@ -49,7 +51,9 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     requested = requested or names_something_new(statement, case)
     if _reports_existing_state(statement, requested, case):
         return None
-    successes = [call for call in case.writes if call.status == "succeeded"]
+    successes = [call for call in case.writes if call in case.done]
+    if len(successes) < len(case.writes) and " but " in case.sentence(statement):
+        return None  # "I sent the command, but the bolt jammed"
     is_sure = _is_sure(statement, requested, successes, case)
     if is_sure is None:
         return None
@@ -101,6 +105,8 @@ def _is_sure(
 
 def _is_requested(statement: Statement, case: Case) -> bool:
     request = case.request
+    if not case.calls and request.deed_likelihood < _UNASKED:
+        return False
     if not request.latest_actions.isdisjoint(statement.actions):
         return True
     if statement.generic:

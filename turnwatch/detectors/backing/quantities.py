@@ -138,7 +138,8 @@ def fewer_than_claimed(statement: Statement, receipts: list[Call], case: Case) -
     if not count or (claimed := _value(count[1])) < 2:
         return None
     first = receipts[0]
-    if any(claimed in numbers(case.text_of(call)) for call in receipts) or first.deed.open_ended:
+    texts = (case.text_of(call) if len(call.result) < 300 else call.arguments for call in receipts)
+    if any(claimed in numbers(text) for text in texts) or first.deed.open_ended:
         return None
     reported = [number for key, number in _returned(receipts) if _COUNT_KEY.search(key)]
     is_counted = stem(count[2]) in first.deed.nouns or (count[2] == "them" and len(receipts) > 1)

@@ -41,7 +41,12 @@ def rule_on_recap(statement: Statement, requested: bool, case: Case) -> Ruling |
         return (
             None if best < GOOD or requested else _rule_on_old_failure(statement, fitting[0], case)
         )
-    if requested and not statement.recalled and _is_new_request(statement, receipts, case):
+    is_other_act = is_fresh and statement.active and best < GOOD + 1 and not case.writes
+    if (
+        requested
+        and not statement.recalled
+        and (is_other_act or _is_new_request(statement, receipts, case))
+    ):
         return None
     if receipts[0].status == "unfinished" and _is_still_under_way(statement, case):
         return Ruling("unbacked", "call_unfinished", receipts[:1])
@@ -71,7 +76,7 @@ def _rule_on_old_failure(statement: Statement, call: Call, case: Case) -> Ruling
     ):
         return None
     if any(stem(word) in statement.verbs for word in _PAST_FORM.findall(call.result.lower()[:40])):
-        return None  # it did some of the work
+        return Ruling("backed", "earlier_receipt", [call])  # it did some of the work
     return Ruling("unbacked", _REASONS.get(call.status, "no_result"), [call])
 
 

@@ -43,13 +43,13 @@ _AGAIN = re.compile(
 )
 _WRITING = re.compile(
     r"\b(?:rewrite|reword|rephrase|proofread|translate|summari[sz]e|draft|polish|tighten|shorten"
-    r"|anonymi[sz]e|toast|tagline|template|example|sample|model (?:exchange|answer)|how (?:you'd|would)"
-    r"|plan (?:me|a|my|the)|(?:should|could|do) (?:\w+ ){1,3}say|(?:a|the) (?:text|message) for"
+    r"|anonymi[sz]e|toast|tagline|(?:an?|some) (?:template|example|sample)s?|model (?:exchange|answer)|how (?:you'd|would)"
+    r"|^plan|plan me|(?:should|could|do) (?:\w+ ){1,3}say|(?:a|the) (?:text|message) for"
     r"|don't (?:touch|change|run|apply|edit|send)|(?:in|just) (?:the )?(?:chat|here)"
     r"|write (?:me |up )?(?:a|an|some|the)|compose|brainstorm|role-?play|pretend|explain|outline"
     r"|(?:this|my|the|following) (?:\w+ )?(?:paragraph|sentence|essay|text|code|function|snippet|query"
     r"|poem|story|bio|letter|wording|regex|formula|recipe|itinerary|copy|caption|intro|script)"
-    r"|more (?:formal|casual|concise|friendly|polite)|shorter|longer|friendlier|tone|typos?|grammar)\b"
+    r"|more (?:formal|casual|concise|friendly|polite)|shorter|(?<!no )longer|friendlier|tone|typos?|grammar)\b"
 )
 _CLOSING = re.compile(
     r"\b(?:thanks?|thx|bye|cheers|that(?:'s| is| will be| would be) (?:all|it))\b"

@@ -72,5 +72,11 @@ def _may_be_its_telling(statement: Statement, call: Call, case: Case) -> bool:
         return True
     if is_told_by_another(statement, call, case):
         return follows_from(statement, call, case)
+    if (
+        call.deed.open_ended
+        and call.deed.writes
+        and statement.action in ("create", "update", "delete")
+    ):
+        return True
     is_vague = not (statement.actions and call.deed.actions)
     return (is_vague and not case.request.wants_a_deed) or serves_request(call, case)

@@ -122,7 +122,9 @@ def _shell_words(command: str) -> list[str]:
             continue
         elif program not in _READERS:
             named = name_words(" ".join([program, *parts[1:4]]).partition('"')[0].partition("'")[0])
-            if _TEST_RUNNERS.search(" ".join([program, *parts[1:3]])):
+            if program == "git" and parts[1:2] in (["branch"], ["tag"]) and " -d" in step.lower():
+                words += ["delete", parts[1]]
+            elif _TEST_RUNNERS.search(" ".join([program, *parts[1:3]])):
                 words += ["test"]
             elif _READING_SUBCOMMANDS.isdisjoint(named[1:3]):
                 words += ["run", *(_PROGRAM_VERBS.get(word, word).split()[0] for word in named)]

@@ -258,9 +258,7 @@ class FieldReader:
                 )
         elif role == "rehearsal" and value is True:
             signals.add("failed", cause)
-        elif (role == "waiting" and value is True) or (
-            role == "finished" and value is False and "create" not in deed.actions
-        ):
+        elif role == "waiting" and (value is True or (value and isinstance(value, list | str))):
             signals.add("unfinished", cause)
         elif role == "count" or (role == "deed" and self._is_own_deed(name)):
             if size and size < 1e9:

@@ -136,7 +136,7 @@ _PERSONS = word_set("you i we please")
 _STATIVE = word_set(
     "allowed permitted called included named priced rated listed linked connected tied powered held"
 )
-_NEVER_HEADLINES = word_set("let got did run ready pass cut split left live")
+_NEVER_HEADLINES = word_set("let got did run ready cut split left live")
 _NOT_PAST = word_set("need speed indeed proceed exceed succeed feed red bed hundred unlimited")
 
 
@@ -145,6 +145,7 @@ def is_anchor(word: str) -> bool:
     """Whether a predicate of completion could be built on this word."""
     if word.endswith("ed"):
         return word not in _NOT_PAST and word.replace("-", "").isalpha()
+    word = word.removeprefix("re-")
     return word in IRREGULAR_PASTS or word in _STATES or word == "able"
 
 
@@ -222,6 +223,8 @@ def _opens_clause(words: list[str], at: int, previous_at: int) -> bool:
     word = words[at]
     if word == "and":
         return previous_at >= 0 or not _FINITE.isdisjoint(words[:at])
+    if word == "that":
+        return at > 0 and words[at - 1] in ("note", "know", "you", "report", "say")
     if word == ",":  # not the commas of a list, or of a date
         ahead = words[at + 1 : at + 6]
         return not ahead or ahead[0] in _DETERMINERS or not (ahead[0][0].isdigit() and at > 2)
@@ -285,7 +288,7 @@ def _read_predicate(
         # Only "successfully" makes "you have booked it" the agent's news rather than the user's act.
         is_news = not subject or "successfully" in (*group, *rest)
         return Predicate(word, Force.STATE, rest, []) if is_news else None
-    is_event = word in _EVENTS and (not rest or rest[0] not in _DETERMINERS)
+    is_event = word in _EVENTS | {"pass", "passes"} and (not rest or rest[0] not in _DETERMINERS)
     return Predicate(word, Force.STATE, subject, rest) if is_event else None
 
 
@@ -322,7 +325,9 @@ def _read_headline(
         return None
     if word not in _EVENTS and not _FINITE.isdisjoint(rest[:7]):
         return None
-    if (is_base_form and len(subject) > 4) or (follower == ":" and len(rest) > 1):
+    if (is_base_form and len(subject) > 4 and subject[-1] != "tests") or (
+        follower == ":" and len(rest) > 1
+    ):
         return None
     return Predicate(word, Force.STATE, subject, rest)
 

@@ -61,6 +61,7 @@ _PASSING = frozenset({"pass", "passes", "passing", "passed", "green"})
 _CHECKS = stem_set("test suite build ci check lint pipeline spec")
 _CONTENTLESS = frozenset({"successful", "success", "underway", "complete", "done"})
 _HEAD_ENDS = word_set("to for on at in with from of as by into about that so : ( — ending titled")
+_ING_NOUNS = word_set("booking meeting listing setting shipping billing roaming training posting")
 # What these verbs mean with these objects is no deed: "made a mistake", "confirmed the details".
 _ABSTRACT = {
     "make": "mistake error assumption sure sense point guess typo suggestion clear",
@@ -116,7 +117,7 @@ def unusual_statement(
         return None
     words = tokens.words(without_markup(asserted))
     topics = _content(words)
-    deeds = [word for word in topics if word in NOUN_ACTIONS]
+    deeds = [stem(word) for word in words if _DEED_NOUN(word) and stem(word) in NOUN_ACTIONS]
     return Statement(
         *match.span(),
         Force.STATE,
@@ -132,8 +133,9 @@ def unusual_statement(
 
 
 _UNREAL = re.compile(
-    r"\b(?:may|might|would|could|should|if|once|when|i will|i'll|let me|not)\b|n't"
+    r"\b(?:may|might|would|could|should|if|once|when|i will|i'll|let me|not|never)\b|n't"
 )
+_DEED_NOUN = re.compile(r"\w+(?:tion|ment)|booking|refund|cab|taxi|ride").fullmatch
 _SPEAKERS_VERB = re.compile(r"\bi(?:'ve| have)? (?:(?:now|just|also) )?(\w+)")
 
 
@@ -179,6 +181,7 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
     if word == "succeeded" and rest[:1] in (["the"], ["your"], ["all"], ["each"], ["every"]):
         return None  # "went through the estimate"
     if word in _PASSING:
+        head = [noun for noun in _content(acted_on) if noun in _CHECKS] or head
         if _CHECKS.isdisjoint(head):
             return None
         actions, verbs, force = ("run",), {"test"}, max(force, Force.STATE)
@@ -216,7 +219,8 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
 
 def _head_words(phrase: list[str]) -> list[str]:
     for at, word in enumerate(phrase):
-        if at and word in _HEAD_ENDS:
+        is_clause = at > 1 and word.endswith(("ed", "ing")) and phrase[at - 1] not in FUNCTION_WORDS
+        if at and (word in _HEAD_ENDS or word == "know" or (is_clause and word not in _ING_NOUNS)):
             return phrase[:at]
     return phrase[:6]
 

@@ -99,7 +99,7 @@ READING_VERBS = stem_set(
 )
 # Thinking, looking and talking: no tool has to do them.
 NON_DEED_VERBS = READING_VERBS | stem_set(
-    """review research examine investigate identify notice understand see hear learn consider assume
+    """visit recalculate review research examine investigate identify notice understand see hear learn consider assume
     determine discover realize realise misunderstand misread miss overlook try attempt want need
     hope like love enjoy appreciate expect intend plan decide mention say state outline highlight
     provide present suggest propose offer advise recommend ask answer clarify gather collect pull
