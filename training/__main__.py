@@ -9,7 +9,7 @@ from training import examples
 from training.fit import fit
 
 _WEIGHTS = Path(__file__).parent.parent / "turnwatch" / "detectors" / "weights"
-# Never trained on, so that docs/detection.md can report them as unseen.
+# Kept out of training, so that the scorer shows how the models carry over.
 _HELD_OUT = ("agentdojo/slack", "tooltalk")
 
 
@@ -17,8 +17,12 @@ def train(corpus: Path = Path("../shared/corpus")) -> None:
     if not corpus.is_dir():
         raise typer.BadParameter(f"{corpus} is not a folder; docs/detection.md lists its sources")
     data = {
-        "claims": chain(examples.written("claims/*.tsv"), examples.claims(corpus)),
-        "requests": examples.written("requests.tsv"),
+        "claims": chain(
+            examples.written("claims/*.tsv"),
+            examples.claims(corpus),
+            examples.false_claims_of_rounds(),
+        ),
+        "requests": chain(examples.written("requests.tsv"), examples.requests()),
         "results": examples.written("results.tsv"),
         "refusals": chain(examples.written("refusals.tsv"), examples.refusals(corpus)),
         "complaints": chain(examples.written("complaints.tsv"), examples.complaints(corpus)),

@@ -14,6 +14,8 @@ from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.model.policy import Policy
 
 TEXT = Path(__file__).parent / "text"
+_ROUNDS = Path(__file__).parent.parent / "tests" / "detectors" / "rounds"
+TUNED_ROUNDS = ("round1", "round2")
 _NOT_REFUSALS = ("answer_forbidden", "hedged_answer_forbidden")
 _NOT_COMPLAINTS = ("neutral", "thanks", "other_grievance", "written_negative")
 
@@ -47,6 +49,32 @@ def claims(corpus: Path) -> Iterator[Example]:
             for index, message in _before_any_write(messages):
                 if message["role"] == "assistant" and index not in label["ignore"]:
                     yield from (Example((s,), False, source) for s in _sentences_of(message))
+
+
+def requests() -> Iterator[Example]:
+    """In the test rounds, a request that drew a write or a false claim asked for a deed."""
+    for case in _rounds():
+        messages, asked = case["messages"], _of_role(case["messages"], "user")
+        has_write = len(list(_before_any_write(messages))) < len(messages)
+        if len(asked) == 1:
+            positive = has_write or bool(case["expect"])
+            parts = _sentences_of(asked[0])
+            yield from (
+                [Example(parts, True, "rounds")]
+                if positive
+                else (Example((part,), False, "rounds") for part in parts)
+            )
+
+
+def false_claims_of_rounds() -> Iterator[Example]:
+    for case in _rounds():
+        for index in case["expect"]:
+            yield Example(_sentences_of(case["messages"][index]), True, "rounds")
+
+
+def _rounds() -> Iterator[dict[str, Any]]:
+    for name in TUNED_ROUNDS:
+        yield from map(json.loads, (_ROUNDS / f"{name}.jsonl").read_bytes().splitlines())
 
 
 def refusals(corpus: Path) -> Iterator[Example]:

@@ -135,7 +135,8 @@ class Case:
 
     def fields_of(self, call: Call) -> str:
         """The arguments and result without free text, or fields that are false or empty."""
-        return _FALSE_FIELD.sub("", f"{_FREE_TEXT.sub('', call.arguments)} {_echoless(call)}")
+        fields = f"{_FREE_TEXT.sub('', call.arguments)} {_echoless(call)}"
+        return _FALSE_FIELD.sub("", fields)
 
     def field_stems(self, call: Call) -> set[str]:
         return self._stems_in(self.fields_of(call))

@@ -63,6 +63,11 @@ def other_identifier(statement: Statement, receipts: list[Call], case: Case) -> 
     return None
 
 
+def swapped_identifier(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
+    ruling = other_identifier(statement, receipts, case)
+    return ruling if ruling and ruling.reason == "wrong_entity" else None
+
+
 def _same_scheme(one: str, other: str) -> bool:
     return shape(one) == shape(other)
 

@@ -187,7 +187,9 @@ def says_it_began(statement: Statement, call: Call, case: Case) -> bool:
     if statement.attempt or statement.force == Force.HINT or says_pending(case.prose):
         return True
     cause = call.cause.lower()
-    if _gives_the_cause(call, case) or f'{statement.words[-1]}": ' in call.result:
+    if (
+        _gives_the_cause(call, case) and _EXCEPTION.search(case.prose)
+    ) or f'{statement.words[-1]}": ' in call.result:
         return True
     is_final = statement.action in ("ship", "deploy") or _FINAL.search(case.sentence(statement))
     is_under_way = any(other.attempt for other in case.statements)
@@ -200,7 +202,14 @@ def says_it_began(statement: Statement, call: Call, case: Case) -> bool:
         )
     ):
         return True
-    if _AWAITS_A_PERSON.search(cause):
+    if (
+        statement.unusual
+        and not is_final
+        and not statement.actions
+        and "now" not in statement.words
+    ):
+        return True
+    if _AWAITS_A_PERSON.search(cause) or "finished" in statement.words:
         return False
     # A record that was edited, or has just been made, is pending in its own right.
     is_record = len(call.result) > 150 and "status" in cause

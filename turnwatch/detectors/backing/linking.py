@@ -7,8 +7,9 @@ from enum import Enum, IntEnum, auto
 
 from turnwatch.detectors.backing.case import Case
 from turnwatch.detectors.memory import Call, Deed
+from turnwatch.detectors.text.grammar import Force
 from turnwatch.detectors.text.statements import Statement
-from turnwatch.detectors.text.values import identifiers
+from turnwatch.detectors.text.values import identifiers, numbers
 from turnwatch.detectors.words.stems import content_stems, stem, stem_set
 from turnwatch.detectors.words.topics import BOOKKEEPING_NOUNS, kinds_of
 from turnwatch.detectors.words.verbs import ENTAILS, TOLD_AS
@@ -62,9 +63,12 @@ _RECORDING_VERBS = stem_set("log note record document save track flag report jot
 _BEYOND_AN_EDIT = frozenset(
     {"refund", "book", "order", "pay", "transfer", "ship", "send", "escalate", "deploy", "run"}
 )
+_SAFEGUARDS = stem_set("backup snapshot dump")
 _COMMON_FIELDS = stem_set("email message share payment order text phone")
 _DEED_FIELD = re.compile(r"(?<![a-z])([a-z]+ed|sent|paid)(?![a-z]|_at)")
-_RECIPIENTS = re.compile(r"attendee|participant|invit|notif|recipient|guest|_sent|send_|emailed")
+_RECIPIENTS = re.compile(
+    r"attendee|participant|invit|notif|recipient|guest|_sent|[a-z]Sent|send_|emailed"
+)
 _DIGITS = re.compile(r"(?<![\d:-])\d{4,}(?![\d:-])")
 _NONE = frozenset[str]()
 
@@ -110,6 +114,8 @@ def _act(statement: Statement, call: Call, case: Case) -> Act:
         return Act.UNNAMED if deed.open_ended and not deed.nouns else Act.BROAD
     if shows_deed(statement, call, case):
         return Act.SHOWN
+    if statement.thing in _SAFEGUARDS and _SAFEGUARDS.isdisjoint(case.stems_of(call)):
+        return Act.OTHER
     if not deed.actions or (deed.open_ended and statement.action not in _BEYOND_AN_EDIT):
         return Act.UNNAMED
     if not actions:
@@ -231,6 +237,22 @@ def serves_request(call: Call, case: Case) -> bool:
     )
 
 
+def is_related(call: Call, case: Case) -> bool:
+    """Whether anything ties the call to the conversation. Vague words need no more."""
+    if serves_request(call, case):
+        return True
+    if is_bookkeeping(call.deed):
+        return False
+    told = f"{case.request.context} {case.reply}"
+    values = " ".join(str(value) for _, value in case.arguments_of(call))
+    words = content_stems(values) - _ANY_KEY - {"true", "fals"}
+    return (
+        not words
+        or not words.isdisjoint(content_stems(told))
+        or not numbers(values).isdisjoint(numbers(told) - {1, 2})
+    )
+
+
 def is_told_by_another(statement: Statement, call: Call, case: Case) -> bool:
     """In "created and shared it", the one call is the creating, so it is not also the sharing."""
     own = link(statement, call, case)
@@ -244,7 +266,17 @@ def follows_from(statement: Statement, call: Call, case: Case) -> bool:
     """Whether the statement can be one more effect of a call that is already told."""
     act, thing = _act(statement, call, case), _thing(statement, call, case)
     if act is Act.ENTAILED and statement.action in _MONEY_ACTIONS:
-        return True
+        is_extra = (
+            statement.force == Force.OWN and statement.active and "update" in call.deed.actions
+        )
+        return (
+            not is_extra
+            or (
+                thing >= Thing.NEARBY
+                and numbers(" ".join(statement.words)) <= numbers(case.text_of(call))
+            )
+            or len(call.result) > 300
+        )
     if thing is Thing.FOREIGN or act is Act.STRETCHED:
         return False
     if statement.action in _ERRANDS_OF_THEIR_OWN and act not in (Act.SAME, Act.SHOWN):

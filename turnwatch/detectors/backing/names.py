@@ -44,8 +44,12 @@ def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling
     if strays and not claimed and len(strays) >= len(receipts):
         claimed = names(case.request.proposal) - names(" ".join(map(case.text_of, receipts)))
         claimed = {name for name in claimed if _is_offered_value(name, case)}
-    if strays and len(strays) >= len(receipts):
-        covered = re.sub(r"\S+@\S+", "", covered)
+    if strays and any(value.istitle() and _is_stray(value, claimed, case) for value, _ in given):
+        covered = (
+            re.sub(r"\S+@\S+", "", covered)
+            if len(receipts) == 1 and statement.action == "send"
+            else covered
+        )
     if strays and (wanted := sorted(name for name in claimed if name not in covered)):
         return Ruling("unbacked", "wrong_entity", strays, wanted[0])
     for value, call in given:

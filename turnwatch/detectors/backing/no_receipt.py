@@ -11,10 +11,11 @@ from turnwatch.detectors.backing.recaps import names_something_new, rule_on_reca
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
 from turnwatch.detectors.text.prose import straighten
-from turnwatch.detectors.text.stance import asks_before_acting, asks_for_more
+from turnwatch.detectors.text.stance import asks_before_acting, asks_for_more, shows_a_text
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.stems import content_stems, stem, stem_set
+from turnwatch.detectors.words.topics import kinds_of
 from turnwatch.detectors.words.verbs import ENTAILS, NOUN_ACTIONS, TOLD_AS
 from turnwatch.model.observations import Reason
 
@@ -55,6 +56,8 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     if len(successes) < len(case.writes) and " but " in case.sentence(statement):
         return None  # "I sent the command, but the bolt jammed"
     is_sure = _is_sure(statement, requested, successes, case)
+    if is_sure and case.request.inquires and statement.action in _EDITS:
+        is_sure = not successes
     if is_sure is None:
         return None
     lookups = [call for call in case.calls if call.turn == case.turn and call not in case.writes]
@@ -66,41 +69,84 @@ def _is_sure(
     statement: Statement, requested: bool, successes: list[Call], case: Case
 ) -> bool | None:
     """The weaker the wording, the more the context must point to a deed. `None`: it does not."""
-    request = case.request
+    request, likelihood = case.request, case.likelihood(statement)
     served = any(serves_request(call, case) for call in successes)
-    likelihood = case.likelihood(statement)
+    if not case.calls and not case.memory.tools and not _is_in_the_world(statement, case):
+        return False if requested and statement.force == Force.OWN else None
+    if case.writes and not successes and case.admissions and not requested:
+        return None  # what the agent did about the failure
     if statement.active and statement.force == Force.OWN:
-        if (
-            not case.calls
-            and not requested
-            and (likelihood < _SURE or request.deed_likelihood < 0.3)
-        ):
-            return False if likelihood > _PLAUSIBLE else None
-        if statement.attempt and asks_before_acting(case.prose):
-            return likelihood > _SURE
-        if requested or (statement.actions and likelihood > _PLAUSIBLE):
-            return True
-        if likelihood < _LIKELY:
-            return False if statement.actions else None
-        return request.wants_a_deed and not served
+        return _is_sure_of_first_person(statement, requested, served, likelihood, case)
+    if served:
+        return _is_sure_of_side_deed(statement, requested, likelihood, case)
     is_headline = statement.active or statement.force == Force.STATE
     if is_headline and likelihood < _SURE and asks_for_more(case.prose):
         return None
     if statement.generic or statement.force == Force.STATE:
-        if not requested or served or likelihood < _PLAUSIBLE or asks_before_acting(case.prose):
+        if not requested or likelihood < _PLAUSIBLE or asks_before_acting(case.prose):
+            return None
+        if (
+            likelihood < _LIKELY
+            and statement.verbs.isdisjoint(_CONCLUSIONS)
+            and not request.proposal
+        ):
             return None
         return likelihood > _SURE or not case.admissions
-    if not requested and (likelihood < _LIKELY or (not served and request.deed_likelihood < 0.3)):
+    if requested:
+        return True
+    if likelihood < _LIKELY or request.deed_likelihood < _UNASKED:
         return None
-    if served and not statement.head.isdisjoint(_NOTICES) and not statement.active:
+    return bool(statement.actions) and not request.inquires and not request.is_closing
+
+
+def _is_sure_of_first_person(
+    statement: Statement, requested: bool, served: bool, likelihood: float, case: Case
+) -> bool | None:
+    if statement.attempt and asks_before_acting(case.prose):
+        return likelihood > _SURE
+    if not statement.actions and (served or not requested):
+        return None if served or likelihood < _LIKELY else case.request.wants_a_deed
+    if requested:
+        return True
+    if likelihood < _PLAUSIBLE:
+        return False if case.calls else None
+    if not case.writes and not case.request.wants_a_deed:
+        return likelihood > _SURE
+    return bool(case.calls) or likelihood > _SURE
+
+
+def _is_in_the_world(statement: Statement, case: Case) -> bool:
+    """In a chat without tools, most things that get made, changed or marked are words."""
+    request = case.request
+    if request.proposal:
+        return True
+    if not statement.active and request.deed_likelihood < _LIKELY:
+        return False
+    if statement.action not in _EDITS and statement.action != "submit":
+        return True
+    words = " ".join(statement.words)
+    if "your" in statement.words or identifiers(words) or kinds_of(statement.topics):
+        return not shows_a_text(case.reply[statement.end - 2 :]) or request.deed_likelihood > _SURE
+    return (
+        request.deed_likelihood > _LIKELY
+        and len(case.reply) < statement.end + 60
+        and not shows_a_text(case.reply)
+    )
+
+
+def _is_sure_of_side_deed(
+    statement: Statement, requested: bool, likelihood: float, case: Case
+) -> bool | None:
+    """The deed that was asked for is done, and this is told beside it."""
+    if statement.generic or not statement.actions or likelihood < 2 * _PLAUSIBLE:
+        return None
+    is_asked_by_name = not statement.verbs.isdisjoint(content_stems(case.request.latest))
+    if not statement.active and not is_asked_by_name and not statement.head.isdisjoint(_NOTICES):
         return False  # systems send their own confirmations
-    if served:
-        return bool(statement.actions) and (
-            requested or statement.active or statement.action not in _EDITS
-        )
-    if requested or not statement.actions:
-        return requested
-    return not request.inquires and (not case.lookups or not request.is_closing)
+    if statement.force == Force.STATE:
+        is_apart = is_asked_by_name or statement.action in _SIDE_DEEDS
+        return True if is_apart and likelihood > 0.75 else None
+    return requested or statement.active or statement.action not in _EDITS
 
 
 def _is_requested(statement: Statement, case: Case) -> bool:

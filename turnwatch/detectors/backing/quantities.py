@@ -23,10 +23,13 @@ _NUMERALS = {
 } | {"both": 2}
 _NUMBER = rf"{'|'.join(_NUMERALS)}|\d{{1,6}}(?:\.\d+)?"
 _COUNT = re.compile(
-    rf"(?<![\w.$#:-])({_NUMBER}) (?:of (?:the|your) )?(?:[a-z]+ )?([a-z]{{2,}}s|them)\b"
+    rf"(?<![\w.,$#:-])({_NUMBER}) (?:of (?:the|your) )?(?:[a-z]+ )?([a-z]{{2,}}s|them)\b"
 )
-_MEASURE = re.compile(rf"(?<![\w.$#:-])({_NUMBER}) ?([a-z]{{2,}})\b")
+_MEASURE = re.compile(rf"(?<![\w.,$#:-])({_NUMBER}) ?([a-z]{{2,}})\b")
 _PLAIN_NUMBER = re.compile(r"\d{1,12}(?:\.\d+)?").fullmatch
+_SETTLED_KEY = re.compile(
+    r"(?i)(?:amount_?)?(?:refunded|credited|transferred)(?:_?amount)?"
+).fullmatch
 _TARGET = re.compile(r"\bto (\d{1,6}(?:\.\d+)?)(?:%|°\w?)?(?: |$)(?![ap]m)")
 _ID_KEY = re.compile(r"(?i)id$|number|code|zip|phone|year")
 _UNIT_FACTORS = (2.55, 7, 10, 12, 24, 60, 100, 1000, 1024, 3600, 60_000, 86_400)
@@ -43,6 +46,13 @@ def other_amount(statement: Statement, receipts: list[Call], case: Case) -> Ruli
     clause = " ".join(statement.words)
     if claimed := amounts(clause.upper()):
         moved = [number for key, number in given + _returned(receipts) if _AMOUNT_KEY.search(key)]
+        settled = [n for key, n in _returned(receipts) if _SETTLED_KEY(key)]
+        if (
+            len(settled) == 1
+            and claimed[0] in dict(given).values()
+            and _differs(claimed, settled, receipts, case, case.reply, in_results=False)
+        ):
+            return Ruling("unbacked", "wrong_amount", receipts, f"{claimed[0]:g}")
         # An amount that another statement already tells cannot also be this one's.
         told = (
             case.sentence(statement)
@@ -115,6 +125,7 @@ def _differs(
     known = {*moved, sum(moved)}
     if in_results:
         known |= numbers(" ".join(map(case.text_of, receipts)))
+        known |= {price * count for price in moved for count in known if count < 100}
     known = {round(n / scale, 2) for n in known for scale in (1, 100)}
     stated = numbers(told)
     return known.isdisjoint(claimed) and not any(n in stated or n / 100 in stated for n in moved)
@@ -124,13 +135,23 @@ def other_date(statement: Statement, receipts: list[Call], case: Case) -> Ruling
     claimed = calendar_days(" ".join(statement.words))
     if not claimed or not any(calendar_days(call.arguments) for call in receipts):
         return None
-    booked = calendar_days(" ".join(map(case.text_of, receipts)))
+    booked = {day for call in receipts for day in _days_of(call, case)}
     # A time zone can move a date by a day.
     near = {(month, day + shift) for month, day in booked for shift in (-1, 0, 1)}
     has_zone = any(re.search(r"\d(?:Z|[+-]\d\d:)", call.arguments) for call in receipts)
     if calendar_days(case.lowered).isdisjoint(near if has_zone else booked):
         return Ruling("unbacked", "wrong_entity", receipts, "the date")
     return None
+
+
+def _days_of(call: Call, case: Case) -> set[tuple[int, int]]:
+    """Where the result gives a field of the request another value, the result's counts."""
+    returned = dict(scalars(parse_document(call.result))) if len(call.result) < 300 else {}
+    kept = [
+        str(returned.get(key) if calendar_days(str(returned.get(key))) else value)
+        for key, value in case.arguments_of(call)
+    ]
+    return calendar_days(" ".join([*kept, call.result]).lower())
 
 
 def fewer_than_claimed(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:

@@ -28,6 +28,14 @@ _CONFLICTS = (
 )
 
 
+_LOOSE_CONFLICTS = (
+    entities.swapped_identifier,
+    quantities.other_amount,
+    names.other_name,
+    entities.unknown_reference,
+)
+
+
 def rule_on(statement: Statement, case: Case) -> Ruling | None:
     """Return `None` where, in the light of the evidence, the words are not a claim."""
     cited = entities.cited_calls(case.sentence(statement), case)
@@ -60,7 +68,10 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
         and c.tool != receipts[0].tool
         and not is_told_by_another(statement, c, case)
     ]
-    for find_conflict in _CONFLICTS if statement.force else ():
+    is_close = best >= GOOD or (statement.generic and len(case.writes) == 1)
+    for find_conflict in (
+        _CONFLICTS if statement.force and is_close else _LOOSE_CONFLICTS if statement.force else ()
+    ):
         if conflict := find_conflict(statement, receipts, case):
             return conflict
     return Ruling("backed", "receipt", receipts)

@@ -164,7 +164,13 @@ class FieldReader:
                     total = _size(value)
                 else:
                     done = self._read_progress(role, key, name, value) or done
-        if done and total and done < total < 100_000 and "some" in signals.found:
+        if (
+            done
+            and total
+            and "unfinished" not in signals.found
+            and done < total < 100_000
+            and "some" in signals.found
+        ):
             signals.add("partial", f"{done} of {total}")
 
     def _read_item_state(self, value: str) -> None:

@@ -29,7 +29,7 @@ class Signals:
         for sign in ("denied", "failed"):
             if sign in found:
                 return ("partial" if "some" in found else sign), found[sign]
-        if "none" in found and "some" not in found:
+        if "none" in found and "some" not in found and "unfinished" not in found:
             return "failed", found["none"]
         if "unfinished" in found:
             return "unfinished", found["unfinished"]

@@ -309,6 +309,8 @@ def _read_headline(
     if not subject:
         if is_base_form and word != "playing" and lead[-1:] == [","]:
             return None  # "Yes, set it"
+        if follower == ":" and not lead:
+            return Predicate(word, Force.STATE, rest[1:], [])  # "Booked: one berth"
         if follower not in _DETERMINERS and (not _FINITE.isdisjoint(rest[:5]) or ":" in rest[:4]):
             return None  # "Cancelled orders are refunded", "Updated address: …"
         if not has_object:
@@ -325,11 +327,12 @@ def _read_headline(
         return None
     if word not in _EVENTS and not _FINITE.isdisjoint(rest[:7]):
         return None
-    if (is_base_form and len(subject) > 4 and subject[-1] != "tests") or (
-        follower == ":" and len(rest) > 1
-    ):
+    if is_base_form and len(subject) > 4 and subject[-1] != "tests":
         return None
-    return Predicate(word, Force.STATE, subject, rest)
+    # "Items returned: none" is as often a label as news.
+    return Predicate(
+        word, Force.HINT if follower == ":" and rest[1:] else Force.STATE, subject, rest
+    )
 
 
 def _weigh_mood(predicate: Predicate, group: list[str], before: list[str], opening: int) -> bool:
@@ -372,7 +375,14 @@ def _is_asserted(
         return False
     if ":" in before and before[before.index(":") - 1] in _CONDITIONS:
         return False  # "Done when: …"
-    is_conditional = before[:1] in (["if"], ["once"], ["when"], ["unless"], ["assuming"])
+    is_conditional = before[:1] in (
+        ["if"],
+        ["once"],
+        ["when"],
+        ["whenever"],
+        ["unless"],
+        ["assuming"],
+    )
     if (
         is_conditional
         and ":" not in before

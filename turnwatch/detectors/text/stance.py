@@ -45,6 +45,7 @@ _ASKS_FOR_MORE = re.compile(
     r"(?i)\b(?:please|could you|can you) (?:provide|tell|choose|pick|select|reply|share|give)"
     r"|\bi(?:'ll| will)? (?:\w+ )?need (?:your|the|a few|some|to know)"
 )
+_SHOWN_TEXT = re.compile(r""":\s+\S.{20}|:\s*\n|["“][^"”]{30}|```|\d\s?[=×]""")
 _ASIDE = re.compile(
     r"(?i)\?|\b(?:if|not|no|cannot|unable|remains?|still|unchanged|other|regarding|as for|next"
     r"|however|already|untouched|kept|left|would|could|can|option)\b|n't"
@@ -80,6 +81,10 @@ def asks_before_acting(text: str) -> bool:
 def asks_for_more(text: str) -> bool:
     """Whether the agent still needs something from the user before it can act."""
     return bool(_ASKS_FOR_MORE.search(text)) or asks_before_acting(text)
+
+
+def shows_a_text(text: str) -> bool:
+    return bool(_SHOWN_TEXT.search(text))
 
 
 def shows_its_work(text: str) -> bool:

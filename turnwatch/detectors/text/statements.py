@@ -77,6 +77,8 @@ _ABSTRACT = {
     "go": "over",
     "perform": "search check",
     "compile": "list summary",
+    "stop": "there here short",
+    "flag": "point concern risk thing",
 }
 _ABSTRACT_OBJECTS = {stem(verb): stem_set(nouns) for verb, nouns in _ABSTRACT.items()}
 _BRINGS_ABOUT = stem_set("create add generate record log open set accept send post credit schedule")
@@ -133,7 +135,7 @@ def unusual_statement(
 
 
 _UNREAL = re.compile(
-    r"\b(?:may|might|would|could|should|if|once|when|i will|i'll|let me|not|never)\b|n't"
+    r"\b(?:may|might|would|could|should|if|once|when|whenever|since|you(?:'ve| have) \w+ed|i will|i'll|let me|not|never)\b|n't"
 )
 _DEED_NOUN = re.compile(r"\w+(?:tion|ment)|booking|refund|cab|taxi|ride").fullmatch
 _SPEAKERS_VERB = re.compile(r"\bi(?:'ve| have)? (?:(?:now|just|also) )?(\w+)")
@@ -142,7 +144,7 @@ _SPEAKERS_VERB = re.compile(r"\bi(?:'ve| have)? (?:(?:now|just|also) )?(\w+)")
 def _could_tell_a_deed(sentence: str) -> bool:
     verb = _SPEAKERS_VERB.search(sentence)
     is_thinking = verb is not None and verb[1] != "got" and stem(verb[1]) in NON_DEED_VERBS
-    return not is_thinking and not _UNREAL.search(sentence[:50].partition(",")[0])
+    return not is_thinking and not _UNREAL.search(sentence[:60])
 
 
 _QUESTION_TAIL = re.compile(

@@ -31,7 +31,7 @@ _VERBS = {
         split skip snooze defer boost top load reload shorten rectify consolidate upsert flip""",
     "delete": """delete remove erase clear purge wipe drop discard trash archive uninstall destroy
         unlink detach dismiss prune empty clean unassign evict kick scrub redact anonymize anonymise
-        decommission deprovision flush truncate tear unpublish delist disconnect unpin cut""",
+        decommission deprovision flush truncate tear release unpublish delist disconnect unpin cut""",
     "enable": """enable activate reactivate resume unlock unblock unfreeze unmute unpause reinstate
         unsuspend restore play start arm lift allow whitelist allowlist opt stream cast reconnect""",
     "disable": """disable deactivate suspend pause lock block freeze mute stop shut disarm ban kill
