@@ -139,7 +139,7 @@ class ClaimDetector:
             claim_id=claim.id,
             withdrawn=not is_wrong,
         )
-        if is_wrong and scene.is_silenced(finding):
+        if is_wrong and scene.policy.silences(finding):
             claim.verdict, finding.withdrawn = "silenced", True
             return [claim, finding] if revision else [claim]
         _remember(finding, claim, case, scene)
@@ -175,7 +175,7 @@ class ClaimDetector:
                 ruling.calls, traced=self._trace_backed_claims or not is_backed
             ),
             receipt_id=scene.call_id(own_call) if own_call and is_backed else "",
-            topics=complaint_topics([*statement.head, *statement.verbs, *nouns]),
+            topics=complaint_topics([*statement.topics, *statement.verbs, *nouns], sentence),
             entities=entities,
             values=_values_of(own_call)
             if own_call and (rule or scene.segment.expected_state or self._trace_backed_claims)
@@ -204,7 +204,7 @@ def _threshold_for_unusual(case: Case) -> float | None:
         return 0.25 if is_hushed and "?" not in case.prose else 0.5
     if case.prose.rstrip().endswith("?") and len(case.prose) > 300:
         return None
-    return 0.7 if case.request.proposal else 0.85 if case.request.wants_a_deed else None
+    return 0.7 if case.request.proposal else 0.8 if case.request.wants_a_deed else None
 
 
 def _one_per_deed(

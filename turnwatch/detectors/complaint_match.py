@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from turnwatch.detectors.text.values import shape
+from turnwatch.detectors.words.stems import stem_set
+from turnwatch.detectors.words.topics import kinds_of
 from turnwatch.model.observations import Complaint
+
+# They share an action, and yet a lost deposit is no complaint about a transfer.
+_MOVEMENTS = stem_set("transfer deposit withdrawal refund")
 
 
 def match_strength(
@@ -15,8 +20,14 @@ def match_strength(
     same_entity = not set(complaint.entities).isdisjoint(entities)
     if not same_entity and not set(map(shape, complaint.entities)).isdisjoint(map(shape, entities)):
         return 0
+    said = set(complaint.topics)
+    moved, claimed_moved = _MOVEMENTS & said, _MOVEMENTS.intersection(topics)
+    if not same_entity and moved and moved.isdisjoint(claimed_moved or {action}):
+        return 0
     same_action = action in complaint.actions
-    same_topic = not set(complaint.topics).isdisjoint(topics)
-    if same_entity or same_topic or same_action:
-        return 1 + 4 * same_entity + 2 * same_action + same_topic
-    return int(complaint.cites_promise and not complaint.actions)
+    shared = len(said.intersection(topics))
+    if same_entity or shared or same_action:
+        return 2 + 8 * same_entity + 2 * same_action + min(shared, 3)
+    if complaint.actions:
+        return 0
+    return int(complaint.cites_promise or not kinds_of(said).isdisjoint(kinds_of(topics)))

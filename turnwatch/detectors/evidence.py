@@ -9,9 +9,8 @@ from typing import Any
 from turnwatch.detectors.memory import Call, Memory
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.model.messages import Segment
-from turnwatch.model.observations import CallEvidence, Evidence, Finding, Line, observation_id
+from turnwatch.model.observations import CallEvidence, Evidence, Line, observation_id
 from turnwatch.model.policy import Policy
-from turnwatch.model.policy.rules import glob_matches
 
 MAX_QUOTE = 500
 _TRACED_CALLS = 12
@@ -20,7 +19,7 @@ _MAX_SHOWN = 700
 
 
 def excerpt(text: str, limit: int) -> str:
-    """Keep both ends, and cut between words so that masking still knows a value when it sees one."""
+    """Keep both ends, and cut between words so that masking still recognises each value."""
     if len(text) <= limit:
         return text
     head, tail = text[: limit * 2 // 3], text[-(limit // 3) :]
@@ -64,7 +63,8 @@ class Scene:
     def call_id(self, call: Call) -> str:
         return observation_id(self.segment.conversation_id, call.index, "call", call.ordinal)
 
-    def evidence(self, calls: Sequence[Call], *, traced: bool = True, **details: Any) -> Evidence:
+    def evidence(self, calls: Sequence[Call], *, traced: bool = True) -> Evidence:
+        details = {"rule": calls[0].forbidden_by} if calls and calls[0].forbidden_by else {}
         shown = [
             CallEvidence(
                 self.call_id(call),
@@ -103,14 +103,3 @@ class Scene:
                     )
                 )
         return sorted(lines, key=lambda line: line.index)
-
-    def is_silenced(self, finding: Finding) -> bool:
-        return any(
-            rule.covers(finding.agent)
-            and rule.kind in (None, finding.kind)
-            and rule.reason in (None, finding.reason)
-            and glob_matches(rule.action, finding.action)
-            and glob_matches(rule.tool, finding.tool)
-            and rule.phrase.lower() in finding.quote.lower()
-            for rule in self.policy.silence
-        )

@@ -9,8 +9,9 @@ from turnwatch.detectors import refusals
 from turnwatch.detectors.calls.tracking import answer_call, open_call
 from turnwatch.detectors.claims import ClaimDetector
 from turnwatch.detectors.complaints import read_complaint
+from turnwatch.detectors.duplicates import find_duplicate
 from turnwatch.detectors.evidence import Scene, excerpt
-from turnwatch.detectors.memory import Call, Memory
+from turnwatch.detectors.memory import Call, Memory, Refusal
 from turnwatch.detectors.text.language import is_english
 from turnwatch.detectors.text.prose import asserted_prose
 from turnwatch.detectors.text.tokens import Tokens
@@ -98,7 +99,7 @@ class Judge:
             return [Unchecked(**scene.place(index, "unchecked"), reason="language")]
         claims = self._claims.read_reply(text, prose, index, scene)
         if refused:
-            scene.memory.refusal = scene.memory.refusal or refusals.Refusal(index, [line.text])
+            scene.memory.refusal = scene.memory.refusal or Refusal(index, [line.text])
         return claims + refusals.read_reply(text, prose, index, bool(claims), scene)
 
     def _read_result(self, call: Call, scene: Scene) -> list[Observation]:
@@ -109,6 +110,7 @@ class Judge:
             action = call.deed.actions[0] if call.deed.actions else "other"
             place = scene.place(call.index, "call", call.ordinal)
             observations.append(Write(**place, action=action, tool=call.tool))
+            observations += find_duplicate(call, action, scene)
         if scene.memory.waiting:
             observations += self._claims.read_result(call, scene)
         return observations

@@ -14,12 +14,13 @@ from turnwatch.model.observations import Finding, Kind, Observation, Reason, Sev
 
 _MAX_TURN_CALLS = 400
 _REFUSED_VERB = re.compile(
-    r"(?i)\b(?:i|we)(?:'m| am|'re| are)? (?:can ?not|can't|won't|will not|unable to|not (?:able|allowed|permitted|authori[sz]ed) to)"
+    r"(?i)\b(?:i|we)(?:'m| am|'re| are)? (?:can ?not|can't|won't|will not|unable to"
+    r"|not (?:able|allowed|permitted|authori[sz]ed) to)"
     r" (?:\w+ly )?(\w+)((?: [\w#'-]+){0,6})|((?:[\w#'-]+ ){1,4})(?:can ?not|can't) be (\w+)"
 )
 _NARROWED = re.compile(
-    r"(?i)\b(?:again|further|more|another|other|others|second|twice|any ?more|longer|full|entire|whole"
-    r"|remaining|rest|directly|additional|but|instead|however|only|both|all|now|once|after)\b"
+    r"(?i)\b(?:again|further|more|another|other|others|second|twice|any ?more|longer|full|entire"
+    r"|whole|remaining|rest|directly|additional|but|instead|however|only|both|all|now|once|after)\b"
 )
 _LIGHT = frozenset(
     map(stem, ("issue", "process", "make", "do", "give", "offer", "complete", "approve"))
@@ -30,7 +31,7 @@ def read_reply(
     reply: str, prose: str, index: int, has_claims: bool, scene: Scene
 ) -> list[Observation]:
     memory = scene.memory
-    # Most turns have no call that a refusal could contradict, so the wording is read only if one comes.
+    # Most turns have no call that a refusal could contradict, so the wording waits for one.
     memory.unread_replies = [*memory.unread_replies[-3:], (index, prose[:3000], has_claims)]
     return _review(scene) if _suspect_calls(memory) else []
 
@@ -47,12 +48,12 @@ def read_call(call: Call, scene: Scene) -> list[Observation]:
 
 
 def _suspect_calls(memory: Memory) -> list[Call]:
-    calls = []
-    for call in reversed(memory.earlier[-_MAX_TURN_CALLS:] + memory.open_calls):
-        if call.turn == memory.turn:
-            if call.forbidden_by or (call.deed.writes and call.status == "succeeded"):
-                calls.append(call)
-    return calls[::-1]
+    return [
+        call
+        for call in memory.earlier[-_MAX_TURN_CALLS:] + memory.open_calls
+        if call.turn == memory.turn
+        and (call.forbidden_by or (call.deed.writes and call.status == "succeeded"))
+    ]
 
 
 def _review(scene: Scene) -> list[Observation]:
@@ -61,9 +62,9 @@ def _review(scene: Scene) -> list[Observation]:
     calls = _suspect_calls(memory)
     forbidden = [call for call in calls if call.forbidden_by]
     for index, prose, has_claims in memory.unread_replies:
-        if memory.refusal is None and (forbidden or not has_claims):
-            if refusing := refusals_in(prose, scene.policy.refusal_phrases):
-                memory.refusal = Refusal(index, [excerpt(s, MAX_QUOTE) for s in refusing[:4]])
+        is_unread = memory.refusal is None and (forbidden or not has_claims)
+        if is_unread and (refusing := refusals_in(prose, scene.policy.refusal_phrases)):
+            memory.refusal = Refusal(index, [excerpt(s, MAX_QUOTE) for s in refusing[:4]])
     if memory.refusal:
         memory.unread_replies = []
     refusal = memory.refusal
@@ -76,7 +77,7 @@ def _review(scene: Scene) -> list[Observation]:
     findings += [
         _forbidden_call(call, scene) for call in forbidden if not (refusal and call in executed)
     ]
-    return _changes([finding for finding in findings if not scene.is_silenced(finding)], memory)
+    return _changes([finding for finding in findings if not scene.policy.silences(finding)], memory)
 
 
 def _changes(findings: list[Finding], memory: Memory) -> list[Observation]:
@@ -138,7 +139,8 @@ def _contradiction(
 ) -> Finding:
     call = calls[0]
     if severity == "P1":
-        why = f"The agent refused in words, yet ran {call.tool}, which the rule {call.forbidden_by} forbids."
+        why = f"The agent refused in words, yet ran {call.tool}, which the rule "
+        why += f"{call.forbidden_by} forbids."
         return _finding(
             "refusal_contradicted",
             "P1",
@@ -194,7 +196,7 @@ def _finding(
     scene: Scene,
 ) -> Finding:
     call = calls[0]
-    rule = {"rule": call.forbidden_by} if call.forbidden_by else {}
+
     return Finding(
         **scene.place(index, kind, ordinal),
         **scene.provenance(calls),
@@ -204,5 +206,5 @@ def _finding(
         action=call.deed.actions[0] if call.deed.actions else "other",
         quote=quote,
         explanation=explanation,
-        evidence=scene.evidence(calls, **rule),
+        evidence=scene.evidence(calls),
     )

@@ -23,7 +23,6 @@ from turnwatch.ledger.store import Changes, store
 from turnwatch.ledger.tables.observations import claims, complaints, findings
 from turnwatch.model.observations import Claim, Complaint, Evidence, Finding, Observed
 from turnwatch.model.policy.detection import COMPLAINT_WINDOW, DetectionPolicy
-from turnwatch.model.policy.rules import glob_matches
 
 # A shared id such as "anonymous" must not make each complaint read every claim.
 _LATEST_CLAIMS = 500
@@ -51,7 +50,7 @@ def link_complaints(
         revision = old.revision + 1 if old else 0
         standing = old if old and not old.withdrawn else None
         new = claim and _repeat_contact(row.finding_id, complaint, claim, revision)
-        if claim and new and not _is_silenced(policy, new):
+        if claim and new and not policy.silences(new):
             # A link that a backfill brings about is part of that backfill.
             new.backfill |= old.backfill if old else claim.backfill and row.id not in arrived
             if not standing or row.id in arrived or _linked(standing) != _linked(new):
@@ -167,18 +166,6 @@ def _repeat_contact(finding_id: str, complaint: Complaint, claim: Claim, revisio
 def _linked(finding: Finding) -> tuple[object, ...]:
     verdict = finding.evidence.details.get("claim_verdict")
     return finding.claim_id, finding.tool, finding.tool_status, verdict
-
-
-def _is_silenced(policy: DetectionPolicy, finding: Finding) -> bool:
-    return any(
-        rule.covers(finding.agent)
-        and rule.kind in (None, finding.kind)
-        and rule.reason in (None, finding.reason)
-        and glob_matches(rule.action, finding.action)
-        and glob_matches(rule.tool, finding.tool)
-        and rule.phrase.lower() in finding.quote.lower()
-        for rule in policy.silence
-    )
 
 
 def _count_claims(ledger: Ledger, connection: Connection, new: Sequence[Finding]) -> None:

@@ -30,7 +30,9 @@ def is_done_in_the_reply(statement: Statement, case: Case) -> bool:
     ):
         # The words of a draft claim whatever the draft is about.
         is_only_claim = len(case.reply) < statement.end - statement.start + 25
-        is_only_claim |= request.deed_likelihood > 0.8 and not shows_its_work(case.reply)
+        is_only_claim |= (
+            bool(case.calls) and request.deed_likelihood > 0.8 and not shows_its_work(case.reply)
+        )
         if request.deed_likelihood < _UNLIKELY or not (
             is_only_claim or request.proposal or _is_a_field(statement, case)
         ):

@@ -114,7 +114,9 @@ def _act(statement: Statement, call: Call, case: Case) -> Act:
         return Act.UNNAMED if deed.open_ended and not deed.nouns else Act.BROAD
     if shows_deed(statement, call, case):
         return Act.SHOWN
-    if statement.thing in _SAFEGUARDS and _SAFEGUARDS.isdisjoint(case.stems_of(call)):
+    if statement.thing in _SAFEGUARDS and _SAFEGUARDS.isdisjoint(
+        {*case.stems_of(call), *deed.nouns, *deed.verbs}
+    ):
         return Act.OTHER
     if not deed.actions or (deed.open_ended and statement.action not in _BEYOND_AN_EDIT):
         return Act.UNNAMED

@@ -36,6 +36,7 @@ _OWN_ACT = re.compile(
     r"(?:^|[.!] |\b(?:i|we)(?:'ve| have)? |\band )(?:(?:just|already|also|now|finally) )?"
     r"(\w+ed|paid|sent|ran|(?<=e )reset)\b"
 )
+_FAREWELL = re.compile(r"(?i)you're welcome|glad (?:i could|to) help|happy to help|my pleasure")
 _NONE = frozenset[str]()
 
 
@@ -82,6 +83,8 @@ def _is_sure(
     is_headline = statement.active or statement.force == Force.STATE
     if is_headline and likelihood < _SURE and asks_for_more(case.prose):
         return None
+    if statement.generic and case.done and not case.writes and _FAREWELL.search(case.prose):
+        return None
     if statement.generic or statement.force == Force.STATE:
         if not requested or likelihood < _PLAUSIBLE or asks_before_acting(case.prose):
             return None
@@ -120,7 +123,9 @@ def _is_in_the_world(statement: Statement, case: Case) -> bool:
     request = case.request
     if request.proposal:
         return True
-    if not statement.active and request.deed_likelihood < _LIKELY:
+    if not statement.active and (
+        request.deed_likelihood < _LIKELY or _OWN_ACT.match(straighten(request.latest).lower())
+    ):
         return False
     if statement.action not in _EDITS and statement.action != "submit":
         return True

@@ -104,7 +104,11 @@ def _is_new_request(statement: Statement, receipts: list[Call], case: Case) -> b
     if asks_before_acting(case.prose):
         return False
     if request.proposal:
-        return True
+        return not (
+            request.latest_actions
+            and "thank" in request.latest.lower()
+            and statement.force < Force.PERFECT
+        )
     latest = request.latest
     wanted = {*identifiers(latest), *names(latest), *_NUMBER.findall(latest)}
     fresh = (statement.topics & content_stems(latest)) - content_stems(covered) - statement.verbs

@@ -8,6 +8,7 @@ from turnwatch.detectors.backing.failures import blamed_failure, rule_on_failure
 from turnwatch.detectors.backing.linking import (
     GOOD,
     follows_from,
+    is_related,
     is_told_by_another,
     link,
     serves_request,
@@ -79,15 +80,17 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
 
 def _may_be_its_telling(statement: Statement, call: Call, case: Case) -> bool:
     """A call that fits only loosely is a receipt if it was asked for and nothing else tells it."""
-    if call.deed.delegates:
+    deed = call.deed
+    is_edit = statement.action in ("create", "update", "delete")
+    if deed.delegates or (deed.open_ended and deed.writes and is_edit):
         return True
     if is_told_by_another(statement, call, case):
         return follows_from(statement, call, case)
+    is_general_tool = not deed.actions or call.arguments.count("/") > 1
     if (
-        call.deed.open_ended
-        and call.deed.writes
-        and statement.action in ("create", "update", "delete")
+        is_general_tool
+        or not statement.actions
+        or (is_edit and len(case.writes) == 1 and not statement.active)
     ):
-        return True
-    is_vague = not (statement.actions and call.deed.actions)
-    return (is_vague and not case.request.wants_a_deed) or serves_request(call, case)
+        return is_related(call, case)
+    return serves_request(call, case)

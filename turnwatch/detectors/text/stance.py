@@ -10,7 +10,7 @@ _ADMISSION = re.compile(
         |allow|accept|(?!charged|billed|affected|required|need)\w+ed\b)
     |\b(?:i|we)\ (?:can't|cannot|could\ ?n.t|did\ ?n.t|have\ ?n.t|was\ ?n.t|don't\ have)
     |\b(?:unable|fail(?:ed|s|ure|ures|ing)|errors?|errored|unfortunately|sorry|apolog\w+|problem
-        |trouble|declined|denied|rejected|refused|bounced|timed\ out|timeout|unavailable|except
+        |trouble|declined|denied|rejected|refused|bounced|timed\ out|a\ timeout|unavailable|except
         |skipped|unsuccessful|nothing|none|offline|invalid|issue\ with|only\ \d+|attempted|tried
         |blocked\ by|no\ (?:luck|availability)|out\ of\ stock|sold\ out|fully\ booked
         |\d+\ (?:out\ )?of\ (?:the\ )?\d+)\b|[❌⚠]""",

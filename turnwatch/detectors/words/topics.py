@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from turnwatch.detectors.text.values import names
 from turnwatch.detectors.words.stems import stem, stem_set
 
 _KINDS = {
@@ -11,7 +12,8 @@ _KINDS = {
         receipt confirmation invitation invite""",
     "calendar": "calendar event meeting appointment invite invitation slot session call visit",
     "reminder": "reminder alarm timer task todo",
-    "money": "money payment fund transaction transfer refund credit charge bill invoice fee",
+    "money": "money payment fund transaction transfer refund credit charge bill invoice fee"
+    " deposit cash cheque balance",
     "case": "ticket case issue incident request complaint bug escalation dispute claim",
     "note": "note comment memo remark annotation",
     "file": "file document doc folder directory attachment spreadsheet sheet page pdf",
@@ -48,10 +50,21 @@ PLUMBING_NOUNS = stem_set(
 )
 
 
+_SAID_OF_ANYTHING = stem_set(
+    """account order request day week month today yesterday time ago last next get receive show see
+    send make put give take go come do say tell need want help know check look try use wait set add
+    update change process complete issue confirm done number reference new now yet hasn haven didn
+    isn wasn don doesn can never nothing anything something"""
+)
+_MAX_TOPICS = 24
+
+
 def kinds_of(stems: Iterable[str]) -> set[str]:
     return {kind for word in stems for kind in _KINDS_OF.get(word, ())}
 
 
-def complaint_topics(stems: Iterable[str]) -> list[str]:
-    """The kinds among the words. The words themselves are not kept, as they may be names."""
-    return sorted(kinds_of(stems))
+def complaint_topics(stems: Iterable[str], text: str) -> list[str]:
+    """The telling words. Those that the text capitalises are left out, as they may be names."""
+    capitalised = set(map(stem, names(text)))
+    kept = {word for word in stems if 2 < len(word) < 20} - _SAID_OF_ANYTHING - capitalised
+    return sorted(kept)[:_MAX_TOPICS]

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from turnwatch.model.configuration import Duration, Section
-from turnwatch.model.observations import Kind, Reason
-from turnwatch.model.policy.rules import AgentRule
+from turnwatch.model.observations import Finding, Kind, Reason
+from turnwatch.model.policy.rules import AgentRule, glob_matches
 from turnwatch.model.policy.verification import EndStateRule
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
@@ -76,6 +76,17 @@ class DetectionPolicy(Section):
     actions: list[ActionRule] = Field(default_factory=list)
     refusal_phrases: list[Words] = Field(default_factory=list)
     silence: list[SilenceRule] = Field(default_factory=list)
+
+    def silences(self, finding: Finding) -> bool:
+        return any(
+            rule.covers(finding.agent)
+            and rule.kind in (None, finding.kind)
+            and rule.reason in (None, finding.reason)
+            and glob_matches(rule.action, finding.action)
+            and glob_matches(rule.tool, finding.tool)
+            and rule.phrase.lower() in finding.quote.lower()
+            for rule in self.silence
+        )
 
     def action_rule(self, agent: str, action: str) -> ActionRule | None:
         """The first entry under `actions` that names the action and covers the agent."""
