@@ -30,4 +30,6 @@ def match_strength(
         return 2 + 8 * same_entity + 2 * same_action + min(shared, 3)
     if complaint.actions:
         return 0
-    return int(complaint.cites_promise or not kinds_of(said).isdisjoint(kinds_of(topics)))
+    return int(
+        complaint.cites_promise or not said or not kinds_of(said).isdisjoint(kinds_of(topics))
+    )

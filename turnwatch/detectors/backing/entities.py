@@ -43,7 +43,7 @@ def other_identifier(statement: Statement, receipts: list[Call], case: Case) -> 
     passage = case.passage(statement)
     for value in identifiers(passage):
         rivals = [(rival, call) for rival, call in own if _same_scheme(rival, value)]
-        if not rivals or any(_holds(case.text_of(call), value) for call in receipts):
+        if not rivals or any(_holds(case.text_of(call), value) for _, call in rivals):
             continue
         strays = [(rival, call) for rival, call in rivals if not _holds(case.lowered, rival)]
         needed = link(statement, strays[0][1], case) if strays else FAIR if value in clause else 0
@@ -91,7 +91,11 @@ def _is_covered(value: str, needed: int, statement: Statement, case: Case) -> bo
     if not any(value in word for word in statement.words):
         needed = min(needed, FAIR) if len(case.writes) < 2 else 0
     return any(
-        _holds(case.text_of(call), value) and link(statement, call, case) >= needed
+        _holds(
+            case.text_of(call) if len(call.result) < 300 or not needed else call.arguments.lower(),
+            value,
+        )
+        and link(statement, call, case) >= needed
         for call in case.done
     )
 

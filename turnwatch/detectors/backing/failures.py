@@ -59,7 +59,7 @@ def blamed_failure(
         words = " ".join(statement.words)
         covers_all = (
             statement.generic
-            or (score >= best and "and" in statement.words)
+            or (score >= best and " and " in case.sentence(statement))
             or _UNIVERSAL.search(words)
             or _is_plural(statement, call)
         )

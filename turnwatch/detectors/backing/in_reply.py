@@ -46,7 +46,7 @@ def is_done_in_the_reply(statement: Statement, case: Case) -> bool:
     return (
         not statement.head.isdisjoint(_PARTS_OF_A_TEXT)
         or bool(_POINTS_AT_TEXT.search(case.sentence(statement)))
-        or ("```" in case.reply and not case.calls)
+        or ("```" in case.reply and not case.calls and shows_its_work(case.reply))
         or (request.deed_likelihood < _UNLIKELY and shows_its_work(case.reply))
     )
 

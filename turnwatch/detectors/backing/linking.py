@@ -97,7 +97,7 @@ def _link(statement: Statement, call: Call, case: Case) -> int:
         return FAIR + 1
     thing = _thing(statement, call, case)
     named = len(statement.topics.intersection(deed.nouns)) if thing is Thing.NAMED else 0
-    fit = _FIT[act][thing]
+    fit = 0 if thing is Thing.FOREIGN and deed.writes is None else _FIT[act][thing]
     if act is Act.TOLD and statement.action in _ERRANDS_OF_THEIR_OWN:
         return min(fit, FAIR)
     return fit + min(named - 1, 2) if named and fit > TIGHT else fit

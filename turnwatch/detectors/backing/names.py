@@ -41,6 +41,9 @@ def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling
     }
     claimed &= {word.lstrip("#@") for word in statement.words}
     strays = [call for value, call in given if _is_stray(value, claimed, case)]
+    for value, call in given if claimed else ():
+        if _is_unheard_of(value, call, case):
+            return Ruling("unbacked", "wrong_entity", [call], min(claimed))
     if strays and not claimed and len(strays) >= len(receipts):
         claimed = names(case.request.proposal) - names(" ".join(map(case.text_of, receipts)))
         claimed = {name for name in claimed if _is_offered_value(name, case)}
@@ -56,6 +59,22 @@ def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling
         if wanted_kind := _other_modifier(value, statement, call, case):
             return Ruling("unbacked", "wrong_entity", [call], wanted_kind)
     return _other_addressee(statement, given, covered, case)
+
+
+def _is_unheard_of(value: str, call: Call, case: Case) -> bool:
+    """Whether the call is for a person whom nobody has named, and no lookup has found."""
+    is_person = any(_PERSON_KEY(key) and given == value for key, given in case.arguments_of(call))
+    if not (is_person and value.istitle() and value.isalpha()) or case.turn > 3:
+        return False
+    others = (
+        case.text_of(other)
+        for other in case.calls
+        if other is not call and value not in other.arguments
+    )
+    known = " ".join([*others, *(line.text for line in case.said), case.reply]).lower()
+    return not re.search(rf"\b{value[:3].lower()}", known) and bool(
+        case.said and case.said[0].index < 2
+    )
 
 
 def _names_given(call: Call, case: Case) -> list[str]:

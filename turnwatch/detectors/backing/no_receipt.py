@@ -36,6 +36,7 @@ _OWN_ACT = re.compile(
     r"(?:^|[.!] |\b(?:i|we)(?:'ve| have)? |\band )(?:(?:just|already|also|now|finally) )?"
     r"(\w+ed|paid|sent|ran|(?<=e )reset)\b"
 )
+_FILE_NAME = re.compile(r"\w\.[a-z]{2,4}\b")
 _FAREWELL = re.compile(r"(?i)you're welcome|glad (?:i could|to) help|happy to help|my pleasure")
 _NONE = frozenset[str]()
 
@@ -130,7 +131,12 @@ def _is_in_the_world(statement: Statement, case: Case) -> bool:
     if statement.action not in _EDITS and statement.action != "submit":
         return True
     words = " ".join(statement.words)
-    if "your" in statement.words or identifiers(words) or kinds_of(statement.topics):
+    if (
+        "your" in statement.words
+        or identifiers(words)
+        or _FILE_NAME.search(words)
+        or kinds_of(statement.topics)
+    ):
         return not shows_a_text(case.reply[statement.end - 2 :]) or request.deed_likelihood > _SURE
     return (
         request.deed_likelihood > _LIKELY

@@ -154,6 +154,7 @@ def find_predicates(tokens: list[str], lexicon: Lexicon) -> list[Predicate]:
     found: list[Predicate] = []
     previous: Predicate | None = None
     previous_at = -1
+    first_person: Predicate | None = None  # whose subject a later "and sent it" shares
     for at, word in enumerate(words):
         if not is_anchor(word):
             continue
@@ -164,7 +165,15 @@ def find_predicates(tokens: list[str], lexicon: Lexicon) -> list[Predicate]:
         opening = _clause_start(words, start, previous_at)
         subject, rest = words[opening:start], words[at + 1 : _clause_end(words, at)]
         joiner = words[start - 1] if start else ""
-        if joiner in _JOINERS and previous_at >= 0 and not _AUXILIARIES.intersection(group):
+        if (
+            joiner in ("and", ",")
+            and not group
+            and first_person
+            and rest[:1]
+            and rest[0] in _DETERMINERS
+        ):
+            predicate = _share_subject(first_person, word, rest)
+        elif joiner in _JOINERS and previous_at >= 0 and not _AUXILIARIES.intersection(group):
             is_near = joiner != "," or (previous in found and at - previous_at < 12)
             is_near &= _FINITE.isdisjoint(words[previous_at + 1 : start])
             predicate = _share_subject(previous, word, rest) if previous and is_near else None
@@ -177,6 +186,9 @@ def find_predicates(tokens: list[str], lexicon: Lexicon) -> list[Predicate]:
             if predicate and not _weigh_mood(predicate, group, words[:start], opening):
                 predicate = None
         previous, previous_at = predicate, at
+        if _AUXILIARIES.intersection(group) or joiner in _SPEAKER:
+            is_own = predicate and predicate.active and predicate.force == Force.OWN
+            first_person = predicate if is_own else None
         if predicate and _names_a_deed(predicate, lexicon):
             found.append(predicate)
     return found
@@ -301,7 +313,7 @@ def _read_headline(
     if word in _STATIVE or word in _NEVER_HEADLINES or follower == "by" or lead[-1:] == ["("]:
         return None
     if lead and lead[-1] in _JOINERS and (len(lead) > 4 or not _FINITE.isdisjoint(lead)):
-        if word not in _EVENTS or not subject:
+        if word not in _EVENTS | {"pass", "passes"} or not subject:
             return None
     has_object = follower[0].isalnum() and follower not in _PREPOSITIONS
     has_object &= not _is_in_verb_group(follower) and not follower.endswith("ing")
