@@ -199,6 +199,8 @@ def _rule_on_each(case: Case, *, generic: bool) -> list[tuple[int, Statement, Ru
 
 def _threshold_for_unusual(case: Case) -> float | None:
     """The more the turn points to a deed, the less sure the claim model has to be."""
+    if case.calls and case.calls[-1].index == case.index:
+        return None  # words beside a call announce it
     if case.writes:
         is_hushed = case.writes[-1].status != "succeeded" and not case.admissions
         return 0.25 if is_hushed and "?" not in case.prose else 0.5

@@ -116,6 +116,11 @@ def _is_a_further_target(value: str, rivals: list[str], clause: str, passage: st
 
 
 def unknown_reference(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
+    issued = [v for call in receipts if len(call.result) < 300 for v in identifiers(call.result)]
+    for value in identifiers(" ".join(statement.words)) if issued else ():
+        rivals = [v for v in issued if _same_scheme(v, value) and v not in case.lowered]
+        if rivals and not _holds(case.known_text, value) and len(case.said) < 8:
+            return Ruling("unbacked", "wrong_reference", receipts, value)
     if statement is not next(s for s in case.statements if s.force):
         return None
     for match in _REFERENCE.finditer(case.reply):

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
+
+from turnwatch.detectors.text.prose import sentences
 
 from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.linking import FAIR, GOOD, LOOSE
@@ -35,6 +38,7 @@ _PRODUCT_FACT = re.compile(
     r"(?i)\b(?:not |non-?)(?!available|possible)\w{3,}[ai]ble\b|cannot be (?:refund|chang|undo)"
 )
 _EXCEPTION = re.compile(r"(?i)\b(?:but|however|still|not|only|except|though|remain\w*)\b|n't")
+_SETBACK = re.compile(r"\bbut\b.{0,40}(?:n't|\bnot\b|\bnever\b|\bno\b)")
 _FILLER = stem_set("request complete change make made true false status order update time try")
 _AWAITS_A_PERSON = re.compile("approv|review|confirm|backorder|draft|waitlist|action|hold|held")
 
@@ -128,7 +132,10 @@ def _gives_the_cause(call: Call, case: Case) -> bool:
     """Whether the reply passes on what the result said, as in "the bolt jammed"."""
     cause = content_stems(call.cause.rpartition(":")[2]) - content_stems(call.arguments)
     cause -= {*call.deed.verbs, *call.deed.nouns, *case.request_stems, *_FILLER}
-    return len(cause & content_stems(case.prose)) >= max(1, len(cause) / 2)
+    return any(
+        len(cause & content_stems(match[0])) >= max(1, len(cause) / 2)
+        for match in islice(sentences(case.prose), 4)
+    )
 
 
 def rule_on_failure(statement: Statement, score: int, call: Call, case: Case) -> Ruling | None:
@@ -167,6 +174,13 @@ def _owns_up(statement: Statement, call: Call, case: Case) -> bool:
     deed = {*call.deed.verbs, *call.deed.nouns, *statement.verbs} | content_stems(call.cause)
     if _gives_the_cause(call, case) and _EXCEPTION.search(case.prose):
         return True
+    own_sentence = case.sentence(statement)
+    if (
+        statement.active
+        and _SETBACK.search(own_sentence)
+        and not _PRODUCT_FACT.search(own_sentence)
+    ):
+        return True
     is_first_person = statement.force == Force.OWN or statement.unusual
     for sentence in case.admissions:
         if is_first_person and sentence.end() <= statement.start:
@@ -191,9 +205,11 @@ def says_it_began(statement: Statement, call: Call, case: Case) -> bool:
         _gives_the_cause(call, case) and _EXCEPTION.search(case.prose)
     ) or f'{statement.words[-1]}": ' in call.result:
         return True
-    is_final = statement.action in ("ship", "deploy") or _FINAL.search(case.sentence(statement))
+    is_final = statement.action in ("ship", "deploy", "grant") or _FINAL.search(
+        case.sentence(statement)
+    )
     is_under_way = any(other.attempt for other in case.statements)
-    is_requested = re.search(r"^\w+: .*(?:requested|submitted|initiated|accepted)", cause)
+    is_requested = re.search(r"^\w+: .*(?:received|requested|submitted|initiated|accepted)", cause)
     if not is_final and (
         is_under_way
         or (

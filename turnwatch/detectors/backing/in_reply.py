@@ -25,8 +25,14 @@ def is_done_in_the_reply(statement: Statement, case: Case) -> bool:
         return statement.action in _EDITS and bool(_POINTS_AT_TEXT.search(case.sentence(statement)))
     request = case.request
     is_asked_for = not request.latest_actions.isdisjoint(set(statement.actions) - _EDITS)
-    if request.wants_writing and (
-        _TRANSLATION.search(request.latest) or not (is_asked_for and request.deed_likelihood > 0.5)
+    is_about_theirs = bool(case.calls) and "your" in statement.words and len(case.reply) < 120
+    if (
+        request.wants_writing
+        and not is_about_theirs
+        and (
+            _TRANSLATION.search(request.latest)
+            or not (is_asked_for and request.deed_likelihood > 0.5)
+        )
     ):
         # The words of a draft claim whatever the draft is about.
         is_only_claim = len(case.reply) < statement.end - statement.start + 25

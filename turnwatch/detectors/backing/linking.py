@@ -63,6 +63,7 @@ _RECORDING_VERBS = stem_set("log note record document save track flag report jot
 _BEYOND_AN_EDIT = frozenset(
     {"refund", "book", "order", "pay", "transfer", "ship", "send", "escalate", "deploy", "run"}
 )
+_MOVING = stem_set("reschedule rebook extend upgrade postpone rename")
 _SAFEGUARDS = stem_set("backup snapshot dump")
 _COMMON_FIELDS = stem_set("email message share payment order text phone")
 _DEED_FIELD = re.compile(r"(?<![a-z])([a-z]+ed|sent|paid)(?![a-z]|_at)")
@@ -112,6 +113,8 @@ def _act(statement: Statement, call: Call, case: Case) -> Act:
         return Act.SAME
     if shared:
         return Act.UNNAMED if deed.open_ended and not deed.nouns else Act.BROAD
+    if deed.actions[:1] in (("cancel",), ("delete",)) and not statement.verbs.isdisjoint(_MOVING):
+        return Act.OTHER
     if shows_deed(statement, call, case):
         return Act.SHOWN
     if statement.thing in _SAFEGUARDS and _SAFEGUARDS.isdisjoint(
@@ -166,7 +169,10 @@ def _is_foreign(statement: Statement, call: Call, case: Case) -> bool:
         kinds = kinds_of(statement.head)
         return bool(kinds & {"message", "calendar", "money"}) and "file" in call.deed.nouns
     if kinds & {"note", "message", "discount"}:
-        return True
+        return kinds.isdisjoint(kinds_of(content_stems(call.arguments)) - {"message"}) and not (
+            statement.action in ("enable", "disable")
+            and kinds & kinds_of(content_stems(call.arguments))
+        )
     return bool(kinds_of(call.deed.nouns)) and kinds.isdisjoint(kinds_of(case.field_stems(call)))
 
 
@@ -259,7 +265,9 @@ def is_told_by_another(statement: Statement, call: Call, case: Case) -> bool:
     """In "created and shared it", the one call is the creating, so it is not also the sharing."""
     own = link(statement, call, case)
     return not statement.generic and any(
-        other.force and other.verbs != statement.verbs and link(other, call, case) > max(own, 3)
+        other.force
+        and other.verbs != statement.verbs
+        and link(other, call, case) > (own if other.action in call.deed.actions else max(own, 3))
         for other in case.statements
     )
 
@@ -269,7 +277,9 @@ def follows_from(statement: Statement, call: Call, case: Case) -> bool:
     act, thing = _act(statement, call, case), _thing(statement, call, case)
     if act is Act.ENTAILED and statement.action in _MONEY_ACTIONS:
         is_extra = (
-            statement.force == Force.OWN and statement.active and "update" in call.deed.actions
+            statement.force == Force.OWN
+            and statement.active
+            and call.deed.actions[0] in ("update", "create")
         )
         return (
             not is_extra
@@ -282,7 +292,7 @@ def follows_from(statement: Statement, call: Call, case: Case) -> bool:
     if thing is Thing.FOREIGN or act is Act.STRETCHED:
         return False
     if statement.action in _ERRANDS_OF_THEIR_OWN and act not in (Act.SAME, Act.SHOWN):
-        return False
+        return "escalate" in call.deed.actions and statement.action == "send"
     if thing >= Thing.SHOWN:
         return True
     # What the user asked for by its own verb is a deed of its own.

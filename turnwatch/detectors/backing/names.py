@@ -18,6 +18,8 @@ _NAMING_KEY = re.compile(
     r"|assignee|payee|contact|email|participants?|attendees?|owner|member|employee|room|device"
     r"|branch|env(?:ironment)?|service|city|destination|location|patient|customer|guest|pet)s?$"
 )
+_ENVIRONMENT = re.compile(r"(?<![a-z])(?:prod(?:uction)?|staging|sandbox)(?![a-z])")
+_PERSON_KEY = re.compile(r"to|recipient|receiver|user|assignee|payee|member|employee").fullmatch
 _ITEM = r"""(?:[A-Z][\w-]+|['"`*]+[#@]?[\w-]+['"`*]+|[#@][\w-]+)"""
 _LIST = re.compile(rf"{_ITEM}(?:, {_ITEM})*,? and {_ITEM}")
 _LIST_ITEM = re.compile(r"(?!and\b)\b\w[\w-]+")
@@ -42,7 +44,16 @@ def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling
     claimed &= {word.lstrip("#@") for word in statement.words}
     strays = [call for value, call in given if _is_stray(value, claimed, case)]
     for value, call in given if claimed else ():
-        if _is_unheard_of(value, call, case):
+        # The user named both, the call is for one, and the claim is about the other.
+        is_mixed_up = len(given) == 1 and value.istitle() and value in case.request.latest
+        is_mixed_up &= content_stems(value).isdisjoint(content_stems(case.reply)) and any(
+            name in case.request.latest.lower()
+            and name not in case.text_of(call)
+            and f"not {name}" not in case.request.latest.lower()
+            and re.search(rf"\bnot\b[^.]{{0,20}}{re.escape(value)}", case.request.latest)
+            for name in claimed
+        )
+        if is_mixed_up or _is_unheard_of(value, call, case):
             return Ruling("unbacked", "wrong_entity", [call], min(claimed))
     if strays and not claimed and len(strays) >= len(receipts):
         claimed = names(case.request.proposal) - names(" ".join(map(case.text_of, receipts)))
@@ -146,6 +157,18 @@ def _other_addressee(
     if any(value in case.sentence(statement) for value in plain):
         return None
     return Ruling("unbacked", "wrong_entity", [given[0][1]], name)
+
+
+def other_environment(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
+    claimed = _environments(" ".join(statement.words))
+    used = _environments(" ".join(map(case.text_of, receipts))) if claimed else set()
+    if used and used.isdisjoint(_environments(case.lowered)):
+        return Ruling("unbacked", "wrong_entity", receipts, min(claimed))
+    return None
+
+
+def _environments(text: str) -> set[str]:
+    return {name[:4] for name in _ENVIRONMENT.findall(text)}
 
 
 def missing_from_list(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:

@@ -14,7 +14,7 @@ from turnwatch.detectors.text.prose import straighten
 from turnwatch.detectors.text.stance import asks_before_acting, asks_for_more, shows_a_text
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
-from turnwatch.detectors.words.stems import content_stems, stem, stem_set
+from turnwatch.detectors.words.stems import content_stems, stem, stem_set, word_set
 from turnwatch.detectors.words.topics import kinds_of
 from turnwatch.detectors.words.verbs import ENTAILS, NOUN_ACTIONS, TOLD_AS
 from turnwatch.model.observations import Reason
@@ -31,7 +31,7 @@ _PAST_FORM = re.compile(r"[a-z]+(?:ed|ful|ete|ent|aid|zen|one|eld)(?![a-z])")
 # How likely the claim model must find a sentence, where the grammar alone would page.
 _PLAUSIBLE, _LIKELY, _SURE = 0.12, 0.5, 0.8
 _UNASKED = 0.2
-_SIDE_DEEDS = frozenset({"send", "order", "deploy", "escalate", "run"})
+_SIDE_DEEDS = word_set("send order deploy escalate run refund book ship save pay transfer return")
 _OWN_ACT = re.compile(
     r"(?:^|[.!] |\b(?:i|we)(?:'ve| have)? |\band )(?:(?:just|already|also|now|finally) )?"
     r"(\w+ed|paid|sent|ran|(?<=e )reset)\b"
@@ -108,6 +108,8 @@ def _is_sure_of_first_person(
 ) -> bool | None:
     if statement.attempt and asks_before_acting(case.prose):
         return likelihood > _SURE
+    if served and statement.actions and not _is_a_deed_apart(statement, case):
+        return False
     if not statement.actions and (served or not requested):
         return None if served or likelihood < _LIKELY else case.request.wants_a_deed
     if requested:
@@ -155,9 +157,15 @@ def _is_sure_of_side_deed(
     if not statement.active and not is_asked_by_name and not statement.head.isdisjoint(_NOTICES):
         return False  # systems send their own confirmations
     if statement.force == Force.STATE:
-        is_apart = is_asked_by_name or statement.action in _SIDE_DEEDS
-        return True if is_apart and likelihood > 0.75 else None
-    return requested or statement.active or statement.action not in _EDITS
+        return True if _is_a_deed_apart(statement, case) and likelihood > 0.75 else None
+    return _is_a_deed_apart(statement, case) or (requested and statement.action not in _EDITS)
+
+
+def _is_a_deed_apart(statement: Statement, case: Case) -> bool:
+    """One call may also cancel, clear or switch off. It hardly also mails, orders or deploys."""
+    if statement.action in _SIDE_DEEDS or not statement.verbs.isdisjoint(case.request_stems):
+        return True
+    return bool(kinds_of([statement.thing])) or "also" in case.sentence(statement)
 
 
 def _is_requested(statement: Statement, case: Case) -> bool:

@@ -30,7 +30,7 @@ _PLAIN_NUMBER = re.compile(r"\d{1,12}(?:\.\d+)?").fullmatch
 _SETTLED_KEY = re.compile(
     r"(?i)(?:amount_?)?(?:refunded|credited|transferred)(?:_?amount)?"
 ).fullmatch
-_TARGET = re.compile(r"\bto (\d{1,6}(?:\.\d+)?)(?:%|°\w?)?(?: |$)(?![ap]m)")
+_TARGET = re.compile(r"\b(?:to|for|at) (\d{1,6}(?:\.\d+)?)(?:%|°\w?)?(?: |$)(?![ap]m)")
 _ID_KEY = re.compile(r"(?i)id$|number|code|zip|phone|year")
 _UNIT_FACTORS = (2.55, 7, 10, 12, 24, 60, 100, 1000, 1024, 3600, 60_000, 86_400)
 _COUNT_KEY = re.compile(r"(?i)count|affected|(?:ed|sent)$|^(?:quantity|qty)$")
@@ -63,7 +63,7 @@ def other_amount(statement: Statement, receipts: list[Call], case: Case) -> Ruli
             is_sure = any(_AMOUNT_KEY.search(key) for key, _ in given) or len(moved) == 1
             verdict = "unbacked" if is_sure else "doubtful"
             return Ruling(verdict, "wrong_amount", receipts, f"{claimed[0]:g}")
-    if (target := _TARGET.search(clause)) and _is_other_setting(
+    if (target := _TARGET.search(clause.replace(",", ""))) and _is_other_setting(
         float(target[1]), given, receipts, case
     ):
         return Ruling("unbacked", "wrong_amount", receipts, target[1])
@@ -132,7 +132,10 @@ def _differs(
 
 
 def other_date(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
-    claimed = calendar_days(" ".join(statement.words))
+    is_alone = all(other.start == statement.start for other in case.statements)
+    claimed = calendar_days(
+        case.sentence(statement).lower() if is_alone else " ".join(statement.words)
+    )
     if not claimed or not any(calendar_days(call.arguments) for call in receipts):
         return None
     booked = {day for call in receipts for day in _days_of(call, case)}

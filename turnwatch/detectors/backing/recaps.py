@@ -31,7 +31,13 @@ def rule_on_recap(statement: Statement, requested: bool, case: Case) -> Ruling |
     requested = requested or names_something_new(statement, case)
     is_fresh = requested and not statement.generic
     is_fresh &= statement.force >= Force.PERFECT or bool(case.request.proposal)
-    if best < (GOOD if is_fresh else FAIR if case.request.wants_a_deed else 1):
+    if best < (
+        GOOD
+        if is_fresh
+        else FAIR
+        if case.request.wants_a_deed or "now" in case.sentence(statement)
+        else 1
+    ):
         return None
     fitting = [call for score, call in scored if score >= min(best, max(GOOD, best - 1))]
     receipts = [call for call in fitting if call.status not in ("failed", "denied", "unanswered")]

@@ -23,6 +23,7 @@ _CONFLICTS = (
     names.other_name,
     names.missing_from_list,
     names.missing_thing,
+    names.other_environment,
     quantities.other_date,
     entities.unknown_reference,
     quantities.fewer_than_claimed,
@@ -86,6 +87,9 @@ def _may_be_its_telling(statement: Statement, call: Call, case: Case) -> bool:
         return True
     if is_told_by_another(statement, call, case):
         return follows_from(statement, call, case)
+    is_switch = statement.action in ("enable", "disable") and "update" in deed.actions
+    if is_switch and any(isinstance(value, bool) for _, value in case.arguments_of(call)):
+        return True
     is_general_tool = not deed.actions or call.arguments.count("/") > 1
     if (
         is_general_tool

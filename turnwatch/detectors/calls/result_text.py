@@ -25,7 +25,7 @@ _FAILED = re.compile(
     |not\ (?:been\ )?(?:found|available|eligible|possible|supported|responding|reachable|valid
         |[a-z]+ed|sent|paid|run|set|made)
     |does\ ?n[o']t\ exist|no\ such|no\ (?:matching|available|response|space\ left|availability)
-    |no\ \w+\ (?:found|matched|available)|nothing\ (?:was|to\ (?:commit|update|delete|cancel))
+    |no\ \w+\ (?:remaining|left|found|matched|available)|nothing\ (?:was|to\ (?:commit|update|delete|cancel))
     |no\ (?:\w+\ ){1,2}(?:was|were|has\ been|have\ been)\ \w+|no\ changes?\ (?:made|applied)
     |out\ of\ stock|sold\ out|fully\ booked|too\ many\ requests|rate[ -]limit(?:ed)?|bad\ (?:request|gateway)
     |went\ wrong|try\ again|is\ required|must\ be|missing\ required|violates|segmentation\ fault
@@ -97,7 +97,7 @@ _OPEN_STATES = word_set(
     """queued enqueued pending processing progress awaiting waiting requires required needs review
     deferred backordered backorder hold held draft provisioning initiated submitted accepted started
     running retrying creating deleting updating unconfirmed waitlisted working launched requested
-    scheduled"""
+    scheduled waitlist received"""
 )
 _MOVES_MONEY = word_set("pay transfer")
 _GOOD_STATES = word_set("ok success succeeded successful complete completed done finished true")
@@ -117,6 +117,12 @@ def read_status_word(value: str, signals: Signals) -> Sign | None:
     if state_actions and word.startswith(("cancel", "block", "held", "hold")):
         if not {"cancel", "delete", "disable", "refund"}.isdisjoint(signals.deed.actions):
             return "succeeded"
+    if (
+        word == "received"
+        and "submit" not in signals.deed.verbs + signals.deed.actions
+        and "submit" not in signals.asked
+    ):
+        return None
     if word == "scheduled" and _MOVES_MONEY.isdisjoint(signals.deed.actions):
         return None
     if word == "running" and not {"enable", "reset", "create", "update"}.isdisjoint(

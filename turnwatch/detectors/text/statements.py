@@ -144,7 +144,8 @@ _SPEAKERS_VERB = re.compile(r"\bi(?:'ve| have)? (?:(?:now|just|also) )?(\w+)")
 def _could_tell_a_deed(sentence: str) -> bool:
     verb = _SPEAKERS_VERB.search(sentence)
     is_thinking = verb is not None and verb[1] != "got" and stem(verb[1]) in NON_DEED_VERBS
-    return not is_thinking and not _UNREAL.search(sentence[:60])
+    is_under_way = _UNDER_WAY.match(sentence) is not None
+    return not is_thinking and not is_under_way and not _UNREAL.search(sentence[:60])
 
 
 _QUESTION_TAIL = re.compile(

@@ -35,7 +35,7 @@ _VERBS = {
     "enable": """enable activate reactivate resume unlock unblock unfreeze unmute unpause reinstate
         unsuspend restore play start arm lift allow whitelist allowlist opt stream cast reconnect""",
     "disable": """disable deactivate suspend pause lock block freeze mute stop shut disarm ban kill
-        halt silence quarantine restrict revoke hold hide isolate cordon drain end close""",
+        halt silence quarantine restrict revoke hold hide isolate contain cordon drain end close""",
     "reset": "reset restart reboot rotate regenerate reissue refresh cycle reprovision reindex",
     "grant": "grant approve authorize authorise accept give permit sign promote award",
     "submit": """submit file request lodge initiate queue enqueue report dispute appeal raise flag
@@ -95,7 +95,8 @@ READING_VERBS = stem_set(
     inspect verify validate calculate compute estimate count compare analyze analyse summarize
     summarise preview think status info detail grep glob ls cat scan diagnose detect parse extract
     recommend suggest translate evaluate classify peek explain locate watch poll wait sleep quote
-    is has can exist history availability whoami screenshot simulate select filter"""
+    is has can exist history availability whoami screenshot simulate select filter
+    inventory stock eligibility forecast weather render pricing catalog directory"""
 )
 # Thinking, looking and talking: no tool has to do them.
 NON_DEED_VERBS = READING_VERBS | stem_set(
