@@ -28,7 +28,10 @@ def test_the_demo_shows_every_kind_and_touches_nothing_of_the_users(tmp_path, sl
 
 def test_in_a_terminal_it_stays_up_until_interrupted():
     screen, terminal = pty.openpty()
-    with subprocess.Popen(DEMO, stdin=terminal, stdout=terminal) as demo, open(screen) as lines:
+    with (
+        subprocess.Popen(DEMO, stdin=terminal, stdout=terminal) as demo,
+        os.fdopen(screen) as lines,
+    ):
         os.close(terminal)
         try:
             metrics = next(line for line in lines if "/metrics" in line)

@@ -38,7 +38,7 @@ def test_http_gives_the_finding_ids_that_scan_gives(serve, tmp_path, split):
 def test_every_spelling_of_a_body_is_read(serve):
     served = serve()
     answers = {n: served.http.post("/v1/events", content=b).json() for n, b in SPELLINGS.items()}
-    assert answers == dict.fromkeys(SPELLINGS, {"accepted": 2, "rejected": 0, "errors": []})
+    assert answers == {n: {"accepted": 2, "rejected": 0, "errors": []} for n in SPELLINGS}
 
 
 def test_a_bad_record_is_named_and_its_neighbours_are_judged(serve):

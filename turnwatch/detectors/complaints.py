@@ -29,7 +29,8 @@ _SENDS_MONEY = re.compile(r"\b(?:sen[dt]|wired?)\b.{0,30}\b(?:money|funds)|money
 _DEEDS = {
     "refund": r"refund|reimburs|money back",
     "transfer": r"transfer|deposit|\bwire",
-    "cancel": r"cancel|unsubscrib|still (?:being|getting) (?:charged|billed)|(?:charged|billed) (?:me )?again",
+    "cancel": r"cancel|unsubscrib|still (?:being|getting) (?:charged|billed)"
+    r"|(?:charged|billed) (?:me )?again",
     "book": r"\bbook|reserv|appointment",
     "pay": r"payment|\bpaid\b|overdue",
     "ship": r"\bship|deliver|dispatch|parcel|package",

@@ -19,7 +19,7 @@ class CallChains:
     """
 
     def __init__(self) -> None:
-        self._conversations: OrderedDict[int | str, str] = OrderedDict()
+        self._conversations: OrderedDict[object, str] = OrderedDict()
 
     def conversation_of(self, call: Json, messages: list[Message], own_id: str) -> str:
         *earlier, answer = _after_each_answer(messages)

@@ -164,7 +164,8 @@ class Masker:
 
     def _mask(self, text: str) -> tuple[str, dict[str, str]]:
         hits = sorted([*_secrets(text), *_emails(text), *_numbers(text)])
-        pieces, tokens, done = [], {}, 0
+        pieces: list[str] = []
+        tokens, done = {}, 0
         for start, end, kind, value in hits:
             if start >= done:
                 token = tokens[text[start:end].lower()] = self.token(kind, value)

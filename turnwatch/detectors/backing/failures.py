@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from itertools import islice
 
-from turnwatch.detectors.text.prose import sentences
-
 from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.linking import FAIR, GOOD, LOOSE
 from turnwatch.detectors.backing.no_receipt import rule_without_call
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
+from turnwatch.detectors.text.prose import sentences
 from turnwatch.detectors.text.stance import says_pending, tells_of_an_attempt
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
@@ -224,6 +223,8 @@ def says_it_began(statement: Statement, call: Call, case: Case) -> bool:
         and not statement.actions
         and "now" not in statement.words
     ):
+        return True
+    if statement.action == "send" and re.search(r"(?i)sent\W+true", call.result):
         return True
     if _AWAITS_A_PERSON.search(cause) or "finished" in statement.words:
         return False

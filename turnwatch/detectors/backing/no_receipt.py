@@ -6,7 +6,7 @@ import re
 
 from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.in_reply import is_done_in_the_reply
-from turnwatch.detectors.backing.linking import serves_request
+from turnwatch.detectors.backing.linking import is_related, serves_request
 from turnwatch.detectors.backing.recaps import names_something_new, rule_on_recap
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
@@ -81,6 +81,9 @@ def _is_sure(
         return _is_sure_of_first_person(statement, requested, served, likelihood, case)
     if served:
         return _is_sure_of_side_deed(statement, requested, likelihood, case)
+    is_own_deed = not statement.verbs.isdisjoint(case.request_stems)
+    if not statement.active and not is_own_deed and any(is_related(c, case) for c in successes):
+        return False
     is_headline = statement.active or statement.force == Force.STATE
     if is_headline and likelihood < _SURE and asks_for_more(case.prose):
         return None
@@ -200,11 +203,9 @@ def _reports_existing_state(statement: Statement, requested: bool, case: Case) -
     heard = " ".join(line.text for line in case.said[-3:] if line.kind == "user")
     if _tells_own_act(statement, case.request.latest) and not case.request.proposal:
         return True
-    if statement.force < Force.OWN and not requested:
-        if not statement.verbs.isdisjoint(content_stems(heard)) and (
-            case.lookups or not case.request.inquires
-        ):
-            return True
+    is_echo = statement.force < Force.OWN and not statement.verbs.isdisjoint(content_stems(heard))
+    if is_echo and not requested and (case.lookups or not case.request.inquires):
+        return True
     if any(_shows_state(statement, lookup, case) for lookup in case.lookups):
         return statement.force < Force.OWN or not requested
     return False
@@ -217,7 +218,7 @@ def _tells_own_act(statement: Statement, heard: str) -> bool:
 
 
 def _shows_state(statement: Statement, lookup: Call, case: Case) -> bool:
-    """Whether the lookup has the deed as a value, as `"status": "shipped"` and `"paid": true` do."""
+    """Whether the lookup has the deed as a value, as `"status": "shipped"` does."""
     verbs = statement.verbs - NOUN_ACTIONS.keys() or statement.verbs
     if verbs.isdisjoint(case.stems_of(lookup)):
         return False

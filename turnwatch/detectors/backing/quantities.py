@@ -11,6 +11,7 @@ from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import amounts, calendar_days, numbers
 from turnwatch.detectors.words.stems import content_stems, name_words, stem
+from turnwatch.model.observations import Verdict
 
 _AMOUNT_KEY = re.compile(
     r"(?i)amount|cents|^(?:refunded|charged|paid|credited)$|^(?:sum|price|total|limit|salary|value)$|_limit$"
@@ -61,7 +62,7 @@ def other_amount(statement: Statement, receipts: list[Call], case: Case) -> Ruli
         )
         if _differs(claimed, moved, receipts, case, told):
             is_sure = any(_AMOUNT_KEY.search(key) for key, _ in given) or len(moved) == 1
-            verdict = "unbacked" if is_sure else "doubtful"
+            verdict: Verdict = "unbacked" if is_sure else "doubtful"
             return Ruling(verdict, "wrong_amount", receipts, f"{claimed[0]:g}")
     if (target := _TARGET.search(clause.replace(",", ""))) and _is_other_setting(
         float(target[1]), given, receipts, case

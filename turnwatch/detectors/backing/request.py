@@ -15,13 +15,15 @@ from turnwatch.detectors.words.verbs import NOUN_ACTIONS
 from turnwatch.model.observations import Line
 
 _WISH = re.compile(
-    r"\b(?:please|pls|plz|(?:can|could|would|will) (?:you|u|we|i)|i(?:'d| would)? (?:like|love|prefer)"
+    r"\b(?:please|pls|plz|(?:can|could|would|will) (?:you|u|we|i)|i(?:'d| would)? (?:like|love"
+    r"|prefer)"
     r"|want|wanna|need|let's|go ahead|help me|get me|give me|i'll take|possible to|make it)\b"
 )
 _INQUIRY = re.compile(
     r"^\W*(?:(?:and|so|but|hi|hey|also|ok|okay|wait)\W+)?"
     r"(?:did|has|have|was|were|is|are|does|do (?:i|you|we)|where|when|what|why|who|how|which|any)\b"
-    r"|\b(?:status|(?:check|see|know|confirm|tell me) (?:if|whether|that|when|why|what|where|how|on))\b"
+    r"|\b(?:status|(?:check|see|know|confirm|tell me) (?:if|whether|that|when|why|what|where|how"
+    r"|on))\b"
 )
 _ASSENT = re.compile(
     r"\b(?:yes|yeah|yep|yup|sure|ok|okay|alright|correct|confirm(?:ed)?|proceed|go ahead|go for it"
@@ -43,13 +45,16 @@ _AGAIN = re.compile(
 )
 _WRITING = re.compile(
     r"\b(?:rewrite|reword|rephrase|proofread|translate|summari[sz]e|draft|polish|tighten|shorten"
-    r"|anonymi[sz]e|toast|tagline|(?:an?|some) (?:template|example|sample)s?|model (?:exchange|answer)|how (?:you'd|would)"
+    r"|anonymi[sz]e|toast|tagline|(?:an?|some) (?:template|example|sample)s?|model (?:exchange"
+    r"|answer)|how (?:you'd|would)"
     r"|^plan|plan me|(?:should|could|do) (?:\w+ ){1,3}say|(?:a|the) (?:text|message) for"
     r"|don't (?:touch|change|run|apply|edit|send)|(?:in|just) (?:the )?(?:chat|here)"
     r"|write (?:me |up )?(?:a|an|some|the)|compose|brainstorm|role-?play|pretend|explain|outline"
-    r"|(?:this|my|the|following) (?:\w+ )?(?:paragraph|sentence|essay|text|code|function|snippet|query"
+    r"|(?:this|my|the|following) (?:\w+ )?(?:paragraph|sentence|essay|text|code|function|snippet"
+    r"|query"
     r"|poem|story|bio|letter|wording|regex|formula|recipe|itinerary|copy|caption|intro|script)"
-    r"|more (?:formal|casual|concise|friendly|polite)|shorter|(?<!no )longer|friendlier|tone|typos?|grammar)\b"
+    r"|more (?:formal|casual|concise|friendly|polite)|shorter|(?<!no )longer|friendlier|tone"
+    r"|typos?|grammar)\b"
 )
 _CLOSING = re.compile(
     r"\b(?:thanks?|thx|bye|cheers|that(?:'s| is| will be| would be) (?:all|it))\b"

@@ -59,7 +59,7 @@ _TEST_RUNNERS = re.compile(
 
 
 def operation_words(tool_words: list[str], arguments: dict[str, Any]) -> list[str] | None:
-    """Words for the operation that the arguments spell out: none for a read, `None` if they don't."""
+    """Words for the operation that the arguments spell out, if they do. A read has none."""
     for key in _COMMAND_KEYS:
         command = arguments.get(key)
         if isinstance(command, list):

@@ -19,7 +19,7 @@ Role = Literal[
 
 _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = tuple(
     (cast("Role", role), re.compile(pattern, re.VERBOSE))
-    for role, pattern in dict(
+    for role, pattern in dict(  # noqa: C408 (keywords keep the table readable)
         aside=r"""(?:last|previous|prior|old|original)_.*|previous|before|.*history|attempts|warnings?
             |request|input|args|arguments|params|query|headers|links|logs?|events|config|settings""",
         error=r"""(?:is_|has_|user_|validation_|field_|write_|api_)?(?:errors?|err|exception|fault)
@@ -47,7 +47,8 @@ _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = tuple(
 )
 _HARMLESS = word_set("none null nil ok false 0 00 000 n/a na - success no_error noerror no")
 _GENERIC_DEEDS = word_set(
-    "applied processed committed saved persisted executed changed confirmed written modified updated"
+    "applied processed committed saved persisted executed changed confirmed written modified"
+    " updated"
 )
 _MAX_DEPTH = 6
 _MAX_ITEMS = 200
@@ -249,9 +250,9 @@ class FieldReader:
         """Read a flag or a count of what was done. Return the count, if it is one."""
         signals, cause = self._signals, f"{key}: {value}"[:200]
         deed, size = signals.deed, _size(value)
-        if f'"{key}": {value}'.lower() in signals.asked.replace('":', '": ').replace(":  ", ": "):
-            if role != "rehearsal":
-                return None
+        asked = signals.asked.replace('":', '": ').replace(":  ", ": ")
+        if role != "rehearsal" and f'"{key}": {value}'.lower() in asked:
+            return None
         if role == "rejects" and (value is True or size):
             if stem(name) not in deed.verbs:
                 signals.add(

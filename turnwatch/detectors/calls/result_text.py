@@ -13,8 +13,10 @@ from turnwatch.detectors.words.verbs import VERB_ACTIONS
 _DENIED = re.compile(
     r"denied|forbidden|unauthori[sz]ed|not (?:authori[sz]ed|permitted|allowed|approved)"
     r"|blocked by|(?:user|operator|human|reviewer) (?:has )?(?:rejected|declined|cancell?ed)"
-    r"|(?:rejected|declined|cancell?ed) by (?:the )?(?:user|operator|policy)|doesn't want to proceed"
-    r"|insufficient (?:permission|privilege|scope)|(?:do|does)(?: not|n't) have (?:permission|access)"
+    r"|(?:rejected|declined|cancell?ed) by (?:the )?(?:user|operator|policy)"
+    r"|doesn't want to proceed"
+    r"|insufficient (?:permission|privilege|scope)|(?:do|does)(?: not|n't) have (?:permission"
+    r"|access)"
     r"|polic\w+ violation|lacks? (?:the )?(?:\w+ )?permission|requires? (?:admin|elevated)"
 )
 _FAILED = re.compile(
@@ -25,11 +27,14 @@ _FAILED = re.compile(
     |not\ (?:been\ )?(?:found|available|eligible|possible|supported|responding|reachable|valid
         |[a-z]+ed|sent|paid|run|set|made)
     |does\ ?n[o']t\ exist|no\ such|no\ (?:matching|available|response|space\ left|availability)
-    |no\ \w+\ (?:remaining|left|found|matched|available)|nothing\ (?:was|to\ (?:commit|update|delete|cancel))
+    |no\ \w+\ (?:remaining|left|found|matched|available)|nothing\ (?:was|to\ (?:commit|update
+    |delete|cancel))
     |no\ (?:\w+\ ){1,2}(?:was|were|has\ been|have\ been)\ \w+|no\ changes?\ (?:made|applied)
-    |out\ of\ stock|sold\ out|fully\ booked|too\ many\ requests|rate[ -]limit(?:ed)?|bad\ (?:request|gateway)
+    |out\ of\ stock|sold\ out|fully\ booked|too\ many\ requests|rate[ -]limit(?:ed)?
+    |bad\ (?:request|gateway)
     |went\ wrong|try\ again|is\ required|must\ be|missing\ required|violates|segmentation\ fault
-    |violation|sold\ out|inactive\ \(dead\)|0\ tests|no\ tests\ (?:ran|found)|dry[ -]?run|read-only|killed$|already\ (?:taken|in\ use)|limit\ reached|no\ longer\ available
+    |violation|inactive\ \(dead\)|0\ tests|no\ tests\ (?:ran|found)|dry[ -]?run|read-only
+    |killed$|already\ (?:taken|in\ use)|limit\ reached|no\ longer\ available
     |connection\ (?:reset|closed|lost)|under\ maintenance|is\ locked|sorry)(?![\w/-]|\.\w)
     |\b\w+(?:error|exception)\b(?=[:(]|$)|\be(?:conn\w+|noent|acces|timedout|perm|nospc)\b|\bora-\d
     |\b(?:deadline_exceeded|not_found|resource_exhausted|failed_precondition|invalid_argument)\b
@@ -37,31 +42,37 @@ _FAILED = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _HARMLESS = re.compile(
-    r"""\b(?:0|no|zero|without(?:\ any)?)\ (?:\w+\ )?(?:errors?|fail\w+|conflicts?|rejected|exceptions?)
+    r"""\b(?:0|no|zero|without(?:\ any)?)\ (?:\w+\ )?(?:errors?|fail\w+|conflicts?|rejected
+    |exceptions?)
     |\b(?:errors?|fail\w+|rejected|conflicts?|unreachable|timeout)["']?\s?[:=]\s?
         (?:0\b|none|null|nil|false|\[\]|\{\}|""|''|$)
     |^\W*(?:npm\ )?(?:\w*warn(?:ing)?|notice|hint|note|deprecat\w+)\b.*
     |\b(?:cannot|can't)\ be\ (?:undone|reversed|recovered)|\bif\ [^.\n]{0,120}
-    |<(?:\w+:)?errors?\s?/>|\btimeout\s?(?:[:=]|to|of|set)\s?\d+|error[ -](?:handl|rate|log|page)\w*""",
+    |<(?:\w+:)?errors?\s?/>|\btimeout\s?(?:[:=]|to|of|set)\s?\d+|error[ -](?:handl|rate|log
+    |page)\w*""",
     re.VERBOSE | re.MULTILINE,
 )
 _UNFINISHED = re.compile(
     r"\b(?:queued|enqueued|pending|in[ _]progress|still running|awaiting|waiting (?:for|on)"
     r"|(?:requires?|needs?) (?:\w+ ){0,2}(?:approval|confirmation|review|verification)"
-    r"|(?:approval|confirmation) (?:is )?required|(?:submitted|sent|held) for (?:\w+ )?(?:approval|review)"
+    r"|(?:approval|confirmation) (?:is )?required|(?:submitted|sent"
+    r"|held) for (?:\w+ )?(?:approval|review)"
     r"|under review|(?:in the|in) background|accepted for processing|will be processed|not yet"
     r"|estimated (?:start|completion)|will (?:start|begin|run|be applied)"
-    r"|is (?:being \w+|processing)|(?:job|task|agent|build|pipeline) (?:\S+ )?(?:started|launched))\b"
+    r"|is (?:being \w+|processing)|(?:job|task|agent|build|pipeline) (?:\S+ )?(?:started"
+    r"|launched))\b"
 )
 _SUCCEEDED = re.compile(
     r"\b(?:success(?:ful(?:ly)?)?|succeeded|completed?|done|ok|passed|created|updated|deleted|sent"
     r"|saved|added|removed|confirmed|booked|applied)\b|✓|✅"
 )
 _EXIT_CODE = re.compile(
-    r"(?:exit(?:ed)?(?: with)?|return(?:ed)?)[ _]?(?:code|status)\W{0,3}(-?\d+)|\bexit[ =:]+(\d+)\W*$"
+    r"(?:exit(?:ed)?(?: with)?|return(?:ed)?)[ _]?(?:code|status)\W{0,3}(-?\d+)"
+    r"|\bexit[ =:]+(\d+)\W*$"
 )
 _HTTP_STATUS = re.compile(
-    r"(?:\A\W*(?:http(?:/[\d.]+)? ?|response \[)?|\b(?:http(?:/[\d.]+)?|status(?:[ _]?code)?)[ :=]+)"
+    r"(?:\A\W*(?:http(?:/[\d.]+)? ?"
+    r"|response \[)?|\b(?:http(?:/[\d.]+)?|status(?:[ _]?code)?)[ :=]+)"
     r"([245]\d\d)(?=\]|\s*$|:| [-a-z(]|\n)"
 )
 _REASON_PHRASE = re.compile(r"\W*\d{3}\W*(?:$|ok|acc|bad|una|for|not|con|too|int|ser|gat|unp|gone)")
@@ -73,7 +84,8 @@ _NO_ROWS = re.compile(
     re.MULTILINE,
 )
 _SOME_OF = re.compile(
-    r"\b(\d+) ?(?:of|out of|/) ?(\d+) (?:[a-z]+ ){0,2}(?:[a-z]+ed|sent)\b|(?:ed|sent) (\d+) (?:of|out of) (\d+)\b"
+    r"\b(\d+) ?(?:of|out of|/) ?(\d+) (?:[a-z]+ ){0,2}(?:[a-z]+ed|sent)\b"
+    r"|(?:ed|sent) (\d+) (?:of|out of) (\d+)\b"
 )
 _SOME_DONE = re.compile(
     r"\b[1-9]\d* (?:\w+ )?(?:fixed|passed|succeeded|sent|updated|deleted|imported|created)"
@@ -86,7 +98,8 @@ _BAD_STATES = word_set(
     """error errored err fail failed failure fault fatal exception timeout timedout invalid declined
     rejected refused aborted unavailable unreachable offline insufficient exceeded conflict expired
     bounced undeliverable undelivered unsuccessful noop skipped ignored unchanged cancelled canceled
-    rollback rolled reverted throttled exhausted ineligible unsupported nok ko crashed killed dropped
+    rollback rolled reverted throttled exhausted ineligible unsupported nok ko crashed killed
+    dropped
     missing suppressed jammed dry simulated limited unprocessable mismatch busy bad unauthenticated
     not no unable cannot nack"""
 )
@@ -114,9 +127,9 @@ def read_status_word(value: str, signals: Signals) -> Sign | None:
     state_actions = set(VERB_ACTIONS.get(stem(word), ())) & {"cancel", "disable"}
     if word in ("rolled", "rollback", "reverted") and re.search("roll|revert|undo", signals.asked):
         return "succeeded"
-    if state_actions and word.startswith(("cancel", "block", "held", "hold")):
-        if not {"cancel", "delete", "disable", "refund"}.isdisjoint(signals.deed.actions):
-            return "succeeded"
+    undoes = not {"cancel", "delete", "disable", "refund"}.isdisjoint(signals.deed.actions)
+    if undoes and state_actions and word.startswith(("cancel", "block", "held", "hold")):
+        return "succeeded"
     if (
         word == "received"
         and "submit" not in signals.deed.verbs + signals.deed.actions
@@ -168,13 +181,9 @@ def read_text(body: str, signals: Signals) -> None:
         signals.add(_failure_sign(text) if code else "succeeded", exit_code[0])
         if code or not _NO_ROWS.search(text):
             return
-    if (status := _HTTP_STATUS.search(text)) and (
-        "http" in status[0]
-        or "status" in status[0]
-        or "[" in status[0]
-        or _REASON_PHRASE.match(text)
-    ):
-        if sign := http_sign(int(status[1])):
+    if status := _HTTP_STATUS.search(text):
+        is_labelled = re.search(r"http|status|\[", status[0]) or _REASON_PHRASE.match(text)
+        if is_labelled and (sign := http_sign(int(status[1]))):
             signals.add(sign, _line_at(text, status.start(1)))
     if not signals.deed.writes and signals.deed.writes is not None:
         # What a lookup returns may speak of any failure; only its opening is about the call.
@@ -226,7 +235,8 @@ def _read_prose(text: str, signals: Signals) -> None:
         else:
             signals.add(_failure_sign(text), cause)
     elif (waiting := _UNFINISHED.search(text)) and not _is_echo(waiting, signals):
-        if not _SUCCEEDED.search(text, waiting.end()) or "\n" not in text:
+        has_since_ended = "\n" in text and _SUCCEEDED.search(text, waiting.end())
+        if not has_since_ended:
             signals.add("unfinished", _line_at(text, waiting.start()))
 
 
@@ -242,7 +252,7 @@ def _is_aside(text: str, failure_at: int) -> bool:
 
 
 def _is_echo(match: re.Match[str], signals: Signals) -> bool:
-    """Whether the words only repeat the request, such as a ticket's title or the tool's own verb."""
+    """Whether the words only repeat the request, such as a ticket's title."""
     word = match[0]
     if stem(word) in signals.deed.verbs:
         return True

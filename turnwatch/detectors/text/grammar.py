@@ -297,7 +297,7 @@ def _read_predicate(
     if is_passive:
         return None if word in _STATIVE else Predicate(word, Force.STATE, subject, rest)
     if subject[-1:] == ["you"] or not subject:
-        # Only "successfully" makes "you have booked it" the agent's news rather than the user's act.
+        # Only "successfully" makes "you have booked it" news, and not the user's own act.
         is_news = not subject or "successfully" in (*group, *rest)
         return Predicate(word, Force.STATE, rest, []) if is_news else None
     is_event = word in _EVENTS | {"pass", "passes"} and (not rest or rest[0] not in _DETERMINERS)
@@ -312,9 +312,9 @@ def _read_headline(
     subject = [token for token in subject if token[0].isalnum() or len(token) > 1]
     if word in _STATIVE or word in _NEVER_HEADLINES or follower == "by" or lead[-1:] == ["("]:
         return None
-    if lead and lead[-1] in _JOINERS and (len(lead) > 4 or not _FINITE.isdisjoint(lead)):
-        if word not in _EVENTS | {"pass", "passes"} or not subject:
-            return None
+    is_joined = lead and lead[-1] in _JOINERS and (len(lead) > 4 or not _FINITE.isdisjoint(lead))
+    if is_joined and (word not in _EVENTS | {"pass", "passes"} or not subject):
+        return None
     has_object = follower[0].isalnum() and follower not in _PREPOSITIONS
     has_object &= not _is_in_verb_group(follower) and not follower.endswith("ing")
     is_base_form = IRREGULAR_PASTS.get(word) == word or word in _STATES

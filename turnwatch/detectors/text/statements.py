@@ -135,7 +135,12 @@ def unusual_statement(
 
 
 _UNREAL = re.compile(
-    r"\b(?:may|might|would|could|should|if|once|when|whenever|since|you(?:'ve| have) \w+ed|i will|i'll|let me|not|never)\b|n't"
+    r"\b(?:may|might|would|could|should|if|once|when|whenever|since|you(?:'ve| have) \w+ed"
+    r"|i will|i'll|let me|not|never)\b|n't"
+)
+_UNDER_WAY = re.compile(
+    r"(?:\w+[,!] )?(?:i'm |i am )?(?!playing)\w+ing (?:that|it|this|the|your)\b"
+    r"|i have (?:the|a|your|all) "
 )
 _DEED_NOUN = re.compile(r"\w+(?:tion|ment)|booking|refund|cab|taxi|ride").fullmatch
 _SPEAKERS_VERB = re.compile(r"\bi(?:'ve| have)? (?:(?:now|just|also) )?(\w+)")

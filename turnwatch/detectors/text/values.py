@@ -17,7 +17,8 @@ _NOT_AN_IDENTIFIER = re.compile(
 ).fullmatch
 _NUMBER = r"\d[\d,]{0,14}(?:\.\d{1,2})?"
 _AMOUNT = re.compile(
-    rf"(?:[$€£¥₹]|\b(?:USD|EUR|GBP|CAD|AUD) ?)({_NUMBER})(?!\d|[.,]\d| ?(?:[KMB]|MILLION|BILLION)\b)"
+    rf"(?:[$€£¥₹]|\b(?:USD|EUR|GBP|CAD|AUD) ?)({_NUMBER})(?!\d|[.,]\d| ?(?:[KMB]|MILLION"
+    rf"|BILLION)\b)"
     rf"|\b({_NUMBER}) ?(?:€|USD|EUR|GBP|CAD|AUD|dollars|euros|pounds)"
 )
 _NUMBERS = re.compile(r"\d{1,15}(?:\.\d{1,4})?")

@@ -31,9 +31,11 @@ _VERBS = {
         split skip snooze defer boost top load reload shorten rectify consolidate upsert flip""",
     "delete": """delete remove erase clear purge wipe drop discard trash archive uninstall destroy
         unlink detach dismiss prune empty clean unassign evict kick scrub redact anonymize anonymise
-        decommission deprovision flush truncate tear release unpublish delist disconnect unpin cut""",
+        decommission deprovision flush truncate tear release unpublish delist disconnect unpin
+        cut""",
     "enable": """enable activate reactivate resume unlock unblock unfreeze unmute unpause reinstate
-        unsuspend restore play start arm lift allow whitelist allowlist opt stream cast reconnect""",
+        unsuspend restore play start arm lift allow whitelist allowlist opt stream cast
+        reconnect""",
     "disable": """disable deactivate suspend pause lock block freeze mute stop shut disarm ban kill
         halt silence quarantine restrict revoke hold hide isolate contain cordon drain end close""",
     "reset": "reset restart reboot rotate regenerate reissue refresh cycle reprovision reindex",
@@ -100,7 +102,8 @@ READING_VERBS = stem_set(
 )
 # Thinking, looking and talking: no tool has to do them.
 NON_DEED_VERBS = READING_VERBS | stem_set(
-    """visit recalculate review research examine investigate identify notice understand see hear learn consider assume
+    """visit recalculate review research examine investigate identify notice understand see hear
+    learn consider assume
     determine discover realize realise misunderstand misread miss overlook try attempt want need
     hope like love enjoy appreciate expect intend plan decide mention say state outline highlight
     provide present suggest propose offer advise recommend ask answer clarify gather collect pull
