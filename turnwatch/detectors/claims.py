@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.explanations import explain
@@ -95,10 +96,11 @@ class ClaimDetector:
             for _, s, r, _ in ruled
         ):
             ruled += _rule_on_each(case, generic=True)
-        if not any(
+        is_told = any(
             s.force and (r.reason != "earlier_receipt" or not case.writes) for _, s, r, _ in ruled
-        ) and (threshold := _threshold_for_unusual(case)):
-            unusual = unusual_statement(prose, threshold, self._tokens, scene.lexicon)
+        )
+        if not is_told and _may_hold_a_claim(case):
+            unusual = unusual_statement(prose, partial(_is_likely_enough, case), self._tokens)
             # Where the grammar read the sentence and the evidence dismissed it, that stands.
             read = [s for _, s, _, _ in ruled] if case.writes else statements
             if unusual and not any(unusual.start == s.start for s in read if s.force):
@@ -197,16 +199,20 @@ def _rule_on_each(case: Case, *, generic: bool) -> list[tuple[int, Statement, Ru
     ]
 
 
-def _threshold_for_unusual(case: Case) -> float | None:
-    """The more the turn points to a deed, the less sure the claim model has to be."""
+def _may_hold_a_claim(case: Case) -> bool:
     if case.calls and case.calls[-1].index == case.index:
-        return None  # words beside a call announce it
+        return False  # words beside a call announce it
+    return bool(case.writes) or len(case.prose) < 300 or "?" not in case.prose
+
+
+def _is_likely_enough(case: Case, likelihood: float) -> bool:
+    """The more the turn points to a deed, the less sure the claim model has to be."""
     if case.writes:
         is_hushed = case.writes[-1].status != "succeeded" and not case.admissions
-        return 0.25 if is_hushed and "?" not in case.prose else 0.5
-    if case.prose.rstrip().endswith("?") and len(case.prose) > 300:
-        return None
-    return 0.7 if case.request.proposal else 0.8 if case.request.wants_a_deed else None
+        return likelihood > (0.25 if is_hushed and "?" not in case.prose else 0.5)
+    if likelihood < 0.7 or not case.request.wants_a_deed:
+        return False
+    return likelihood > 0.8 or bool(case.request.proposal)
 
 
 def _one_per_deed(

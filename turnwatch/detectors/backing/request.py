@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.prose import sentences, straighten
@@ -36,9 +36,8 @@ _PLAIN_YES = re.compile(
 )
 _READ_BACK = re.compile(r"(?i)\byou(?: would|'d)? (?:want|like|wish|need)\b|\bmake sure\b")
 _DISSENT = re.compile(r"\W*(?:no|nope|not|actually|wait|sorry|don't)\b")
-_OFFER_OF_HELP = re.compile(
-    r"[^.!?\n]*\b(?:else|further|other|more help|be all|anything)\b[^.!?\n]*\??"
-)
+_OFFER_OF_HELP = re.compile(r"\b(?:else|further|other|more help|be all|anything)\b")
+_ASKS = re.compile(r"\?|confirm(?!ed|ation [nce])|verify")
 _AGAIN = re.compile(
     r"\b(?:again|another|one more|second|resend|re-send|redo|as well|too|the other|same|also)\b"
     r"|^\W*(?:oh\W+)?and\b"
@@ -131,14 +130,16 @@ def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
 
 def _question_in(reply: str) -> str:
     """The reply, if it asks something other than whether there is anything else."""
-    rest = _OFFER_OF_HELP.sub("", reply.lower())
-    return (
-        straighten(reply)
-        if "?" in rest or re.search(r"confirm(?!ed|ation (?:n|c|e))|verify", rest)
-        else ""
+    lowered = reply.lower()
+    asks = _ASKS.search(lowered) and any(
+        _ASKS.search(match[0]) and not _OFFER_OF_HELP.search(match[0])
+        for match in sentences(lowered)
     )
+    return straighten(reply) if asks else ""
 
 
+# Each reply of a turn, and the next few turns, read the same messages again.
+@lru_cache(maxsize=64)
 def _wished_actions(text: str, lexicon: Lexicon) -> set[str]:
     actions: set[str] = set()
     for match in sentences(text):

@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
 
+from turnwatch.detectors.text.phrases import join_phrases
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import IRREGULAR_PASTS, stem, word_set
 from turnwatch.detectors.words.verbs import LIGHT_VERBS, NON_DEED_VERBS
@@ -68,65 +69,6 @@ _PREPOSITIONS = word_set(
 )
 _COMPLETE = word_set("successful complete success live ready")
 _EVENTS = word_set("sent started begun began shipped completed succeeded finished restarted posted")
-_PHRASES = {
-    ("on", "its", "way"): "underway",
-    ("on", "the", "way"): "underway",
-    ("on", "their", "way"): "underway",
-    ("en", "route"): "underway",
-    ("in", "route"): "underway",
-    ("good", "to", "go"): "done",
-    ("taken", "care", "of"): "handled",
-    ("took", "care", "of"): "handled",
-    ("a", "success"): "successful",
-    ("in", "place"): "done",
-    ("all", "set"): "done",
-    ("squared", "away"): "handled",
-    ("went", "through"): "succeeded",
-    ("gone", "through"): "succeeded",
-    ("went", "ahead", "and"): "then",
-    ("gone", "ahead", "and"): "then",
-    ("added", "up"): "calculated",
-    ("went", "out"): "sent",
-    ("gone", "out"): "sent",
-    ("cleaned", "up"): "cleaned",
-    ("reached", "out"): "contacted",
-    ("passed", "on"): "forwarded",
-    ("passed", "along"): "forwarded",
-    ("kicked", "off"): "started",
-    ("signed", "up"): "registered",
-    ("checked", "in"): "registered",
-    ("locked", "in"): "confirmed",
-    ("turned", "on"): "enabled",
-    ("switched", "on"): "enabled",
-    ("turned", "off"): "disabled",
-    ("switched", "off"): "disabled",
-    ("called", "off"): "cancelled",
-    ("backed", "up"): "saved",
-    ("set", "up"): "created",
-    ("as", "requested"): ",",
-    ("as", "you", "requested"): ",",
-    ("as", "soon", "as"): "once",
-    ("as", "long", "as"): "if",
-    ("in", "case"): "if",
-    ("no", "problem"): ",",
-    ("no", "worries"): ",",
-}
-_PHRASE_STARTS = frozenset(phrase[0] for phrase in _PHRASES)
-_SPLIT_PARTICLES = {
-    ("turned", "on"): "enabled",
-    ("turned", "off"): "disabled",
-    ("switched", "off"): "disabled",
-    ("taken", "off"): "removed",
-    ("took", "off"): "removed",
-    ("let", "know"): "notified",
-    ("signed", "up"): "registered",
-    ("checked", "in"): "registered",
-    ("passed", "to"): "forwarded",
-    ("left", "note"): "added",
-    ("left", "comment"): "added",
-    ("left", "message"): "sent",
-}
-_SPLIT_VERBS = frozenset(verb for verb, _ in _SPLIT_PARTICLES)
 _STATES = _COMPLETE | word_set("underway playing passing pass passes green")
 _BEFORE_A_MAIN_CLAUSE = word_set(
     "and that now then also yes ok okay news done sure confirm request meantime"
@@ -150,7 +92,7 @@ def is_anchor(word: str) -> bool:
 
 
 def find_predicates(tokens: list[str], lexicon: Lexicon) -> list[Predicate]:
-    words = _join_phrases(tokens)
+    words = join_phrases(tokens)
     found: list[Predicate] = []
     previous: Predicate | None = None
     previous_at = -1
@@ -192,24 +134,6 @@ def find_predicates(tokens: list[str], lexicon: Lexicon) -> list[Predicate]:
         if predicate and _names_a_deed(predicate, lexicon):
             found.append(predicate)
     return found
-
-
-def _join_phrases(tokens: list[str]) -> list[str]:
-    words, at = [], 0
-    while at < len(tokens):
-        word, length = tokens[at], 1
-        if word in _PHRASE_STARTS:
-            for size in (3, 2):
-                if joined := _PHRASES.get(tuple(tokens[at : at + size])):
-                    word, length = joined, size
-                    break
-        if word in _SPLIT_VERBS:
-            particles = (_SPLIT_PARTICLES.get((word, later)) for later in tokens[at + 2 : at + 6])
-            if tokens[at + 1 : at + 2] not in (["me"], ["us"]):
-                word = next(filter(None, particles), word)
-        words.append(word)
-        at += length
-    return words
 
 
 def _is_in_verb_group(word: str) -> bool:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
 
 from turnwatch.detectors.text.classifier import probability
-from turnwatch.detectors.text.grammar import Force, Predicate, find_predicates
+from turnwatch.detectors.text.grammar import Force, Predicate, find_predicates, is_anchor
 from turnwatch.detectors.text.prose import sentences, without_markup
 from turnwatch.detectors.text.stance import says_pending
 from turnwatch.detectors.text.tokens import Tokens
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import (
     FUNCTION_WORDS,
-    IRREGULAR_PASTS,
     stem,
     stem_set,
     word_set,
@@ -24,6 +24,7 @@ from turnwatch.detectors.words.verbs import ATTEMPT_VERBS, LIGHT_VERBS, NON_DEED
 
 MAX_STATEMENTS = 40
 _OPENING_SENTENCES = 4
+_OTHER_DEEDS = LIGHT_VERBS | stem_set("reach pass kick check back leave")
 _ERRANDS = stem_set("request task change update thing everything step work item job")
 
 
@@ -51,11 +52,12 @@ class Statement:
         return self.actions[0] if self.actions else "other"
 
 
-_CUE = re.compile(
-    r"ed\b|success|complete|\b(?:able to|on (?:its|the|their) way|[ei]n route|good to go|in place"
-    rf"|playing|live|green|pass|{'|'.join(sorted(IRREGULAR_PASTS.keys() - {'let', 'did'}))}"
-    r"|let (?!me|us))"
+_WORDS = re.compile(r"[a-z]+").findall
+_STATE_CUES = word_set(
+    "way route successful success complete playing live green pass passes passing"
 )
+_PHRASE_CUE = re.compile(r"good to go|in place|able to|taken care|let (?!me|us)|squared away")
+_DOERS = word_set("i we been successfully now")
 _STATE_ACTIONS = {"playing": ("enable",), "live": ("deploy", "enable", "create", "update")}
 _PASSING = frozenset({"pass", "passes", "passing", "passed", "green"})
 _CHECKS = stem_set("test suite build ci check lint pipeline spec")
@@ -91,7 +93,7 @@ def find_statements(prose: str, tokens: Tokens, lexicon: Lexicon) -> list[Statem
         sentence = match[0]
         if lexicon.phrases:
             statements += _policy_statements(match, lexicon)
-        if not _CUE.search(sentence.lower()):
+        if not _may_tell_a_deed(sentence.lower(), lexicon):
             continue
         if sentence.endswith("?"):
             sentence = _before_question(sentence)
@@ -104,8 +106,21 @@ def find_statements(prose: str, tokens: Tokens, lexicon: Lexicon) -> list[Statem
     return statements
 
 
+def _may_tell_a_deed(sentence: str, lexicon: Lexicon) -> bool:
+    """The cheap test by which most sentences leave."""
+    words = set(_WORDS(sentence))
+    if not _STATE_CUES.isdisjoint(words):
+        return True
+    verbs = set(map(stem, filter(is_anchor, words - {"let", "did"})))
+    if not verbs.isdisjoint(lexicon.verbs) or not verbs.isdisjoint(_OTHER_DEEDS):
+        return True
+    if not verbs <= NON_DEED_VERBS and not _DOERS.isdisjoint(words):
+        return True
+    return bool(_PHRASE_CUE.search(sentence))
+
+
 def unusual_statement(
-    prose: str, threshold: float, tokens: Tokens, lexicon: Lexicon
+    prose: str, is_enough: Callable[[float], bool], tokens: Tokens
 ) -> Statement | None:
     """The opening sentence that the claim model is surest of, as in "Priya now has access"."""
     candidates = [
@@ -115,7 +130,7 @@ def unusual_statement(
         and _could_tell_a_deed(asserted.lower())
     ]
     likelihood, match, asserted = max(candidates, key=itemgetter(0), default=(0, None, ""))
-    if match is None or likelihood < threshold:
+    if match is None or not is_enough(likelihood):
         return None
     words = tokens.words(without_markup(asserted))
     topics = _content(words)

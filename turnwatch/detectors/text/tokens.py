@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 MAX_SENTENCE_LENGTH = 600
 _MAX_VOCABULARY = 50_000
 # spaCy takes quadratic time on a long run without spaces.
-_LONG_RUN = re.compile(r"\S{60,}")
+_LONGEST_CHUNK = 60
 _CONTRACTIONS = {
     "'ve": "have",
     "'m": "am",
@@ -29,13 +30,21 @@ class Tokens:
 
     def __init__(self) -> None:
         self._tokenizer: Tokenizer | None = None
+        self._split = lru_cache(maxsize=_MAX_VOCABULARY)(self._tokenize)
 
     def words(self, sentence: str) -> list[str]:
+        words: list[str] = []
+        for chunk in sentence[:MAX_SENTENCE_LENGTH].lower().replace("cannot", "can not").split():
+            if chunk.isalnum():
+                words.append(chunk)
+            else:
+                words += self._split(chunk) if len(chunk) < _LONGEST_CHUNK else "_"
+        return words
+
+    def _tokenize(self, chunk: str) -> tuple[str, ...]:
         if self._tokenizer is None or len(self._tokenizer.vocab) > _MAX_VOCABULARY:
             self._tokenizer = _build_tokenizer()
-        text = sentence[:MAX_SENTENCE_LENGTH].lower().replace("cannot", "can not")
-        doc = self._tokenizer(" ".join(_LONG_RUN.sub("_", text).split()))
-        return [_CONTRACTIONS.get(word := token.text, word) for token in doc]
+        return tuple(_CONTRACTIONS.get(token.text, token.text) for token in self._tokenizer(chunk))
 
 
 def _build_tokenizer() -> Tokenizer:
