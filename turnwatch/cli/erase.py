@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from turnwatch.cli.options import Config
-from turnwatch.cli.serve import DataDir
+from turnwatch.cli.options import Config, DataDir
 
 
 def command(

@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import ExitStack
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -45,6 +46,12 @@ def command(
     paths: Paths,
     policy: PolicyFile = None,
     input_format: Format = None,
+    outcomes: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="What the system of record says happened.")
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report.")
+    ] = None,
     output: Annotated[
         Output, typer.Option(help="Findings for people, findings as JSON Lines, or counts as JSON.")
     ] = Output.TEXT,
@@ -78,6 +85,14 @@ def command(
             results = stack.enter_context(
                 scan(records, settings, rules, time.time(), jobs=jobs or _default_jobs(size))
             )
+        if outcomes:
+            from turnwatch.pipeline.scan_outcomes import verify_scan
+
+            results.checks = verify_scan(results, outcomes, rules)
+        if html:
+            from turnwatch.web.report import write_report
+
+            write_report(html, results)
         _report(results, output)
         if results.rejected():
             raise typer.Exit(2)

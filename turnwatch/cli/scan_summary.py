@@ -31,6 +31,7 @@ def summarise(results: ScanResults) -> dict[str, Any]:
         **results.pages()._asdict(),
         "claims_by_verdict": claims,
         "findings_by_severity": findings,
+        "checks_by_status": results.checks,
         "unchecked_by_reason": unchecked,
         "skipped_blocks": dict(sorted(results.skipped.items())),
     }
@@ -47,6 +48,8 @@ def describe_summary(summary: dict[str, Any]) -> str:
         "Findings": _split(summary["findings_by_severity"]),
         "Pages": f"live, this would have sent {would_send}",
     }
+    if summary["checks_by_status"]:
+        lines["State"] = _split(summary["checks_by_status"], noun="checked claim")
     if summary["unchecked_texts"]:
         lines["Not checked"] = _split(summary["unchecked_by_reason"], _UNCHECKED, "assistant text")
     if summary["skipped_blocks"]:

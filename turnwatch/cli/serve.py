@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from turnwatch.cli.options import Config, PolicyFile
+from turnwatch.cli.options import Config, DataDir, PolicyFile
 
 if TYPE_CHECKING:
     from turnwatch.model.settings import Settings
-
-DataDir = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Where the ledger and its key are kept.")
-]
 
 
 @contextmanager

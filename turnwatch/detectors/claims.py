@@ -129,6 +129,12 @@ class ClaimDetector:
         if scene.memory.gap and ruling.verdict != "backed" and ruling.reason in _ABSENCES:
             ruling = Ruling("cannot_judge", "history_gap", ruling.calls)
         claim = self._claim(ordinal, statement, ruling, case, scene)
+        rule = scene.policy.action_rule(scene.segment.agent, claim.action)
+        if ruling.reason == "call_unfinished" and (
+            claim.expected_state or (rule and rule.expected_state)
+        ):
+            # The system of record will say whether the queued work gets done.
+            claim.verdict = ruling.verdict = "doubtful"
         claim.revision, claim.provisional = revision, provisional
         is_wrong = ruling.verdict in ("unbacked", "doubtful")
         if not is_wrong and not revision:

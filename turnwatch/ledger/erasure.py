@@ -14,6 +14,7 @@ from turnwatch.ledger.statements import chunks, select_in, upsert
 from turnwatch.ledger.tables.observations import OBSERVATION_TABLES
 from turnwatch.ledger.tables.schema import all_tables
 from turnwatch.ledger.tables.service import erasures, identities, pending_erasures
+from turnwatch.ledger.tables.verification import checks, outcomes
 from turnwatch.model.errors import UserError
 from turnwatch.model.masking import ObservedT
 
@@ -50,6 +51,8 @@ def _erase(ledger: Ledger, connection: Connection, customer: str, now: float) ->
     erased = Erased(len(conversations), rows=0)
     columns = [t.c.conversation_id for t in all_tables().sorted_tables if "conversation_id" in t.c]
     for chunk in chunks(conversations):
+        entities = select(checks.c.entity_key).where(checks.c.conversation_id.in_(chunk))
+        connection.execute(delete(outcomes).where(outcomes.c.entity_key.in_(entities)))
         for column in reversed(columns):
             erased.rows += connection.execute(
                 delete(column.table).where(column.in_(chunk))

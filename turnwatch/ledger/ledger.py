@@ -26,6 +26,7 @@ from turnwatch.ledger.tables.service import (
     pending_erasures,
     properties,
 )
+from turnwatch.ledger.tables.verification import checks, outcomes
 from turnwatch.model.errors import UserError
 from turnwatch.model.masking import Masker
 
@@ -157,10 +158,11 @@ def _checked_keys(connection: Connection, settings: Settings, replace_key: bool)
         raise UserError(
             f"the ledger needs the key that it was created with, but {problem}. Restore that "
             "ledger.key, or set TURNWATCH_LEDGER_KEY to its content. If the key is lost, run "
-            "`turnwatch serve --replace-key` once: findings stay, open conversations are "
+            "`turnwatch serve --replace-key` once: findings stay, open conversations and checks"
+            " are "
             "forgotten, and values masked before no longer match new ones"
         )
-    for table in (engine_state, identities, leases, pending_erasures):
+    for table in (engine_state, identities, leases, pending_erasures, checks, outcomes):
         connection.execute(delete(table))
     upsert(connection, properties, [{"name": _FINGERPRINT, "value": keys.fingerprint}])
     return keys

@@ -10,12 +10,14 @@ from turnwatch.alerting.metrics import ALERTING_METRICS, AlertingCollector
 from turnwatch.ledger.ledger import Ledger
 from turnwatch.ledger.metrics import LEDGER_METRICS
 from turnwatch.pipeline.traffic import TRAFFIC_METRICS
+from turnwatch.verification.metrics import VERIFICATION_METRICS
 
 # Counted with `Ledger.counters`, in the transaction of the rows that they count.
 DURABLE_METRICS = [
     *TRAFFIC_METRICS,
     *LEDGER_METRICS,
     *ALERTING_METRICS,
+    *VERIFICATION_METRICS,
 ]
 # Worked out by a query at each scrape.
 LEDGER_COLLECTORS: list[Callable[[Ledger], Collector]] = [

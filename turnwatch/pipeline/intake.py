@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Protocol
@@ -11,6 +11,7 @@ from turnwatch.model.counts import Counts
 from turnwatch.model.errors import UserError
 from turnwatch.model.messages import Segment
 from turnwatch.model.observations import Observed
+from turnwatch.model.outcomes import Outcome
 from turnwatch.model.spans import Span
 
 # The position of a record in its request, and the cause; one entry for each item that failed.
@@ -48,8 +49,25 @@ class ReportFeed(Protocol):
     def close(self) -> None: ...
 
 
+class OutcomeFeed(Protocol):
+    """The outcomes that are pushed to the broker, each at least once."""
+
+    @property
+    def complete_until(self) -> float: ...
+
+    def consume(
+        self,
+        read: Callable[[bytes, float], Sequence[Outcome]],
+        record: Callable[[list[Outcome]], object],
+    ) -> int: ...
+
+    def close(self) -> None: ...
+
+
 class Broker(Protocol):
     def submit(self, records: Sequence[Record]) -> Future[Rejections]:
         """Done once the broker has the records. Fails with `TryLater`."""
 
     def open_feed(self) -> ReportFeed: ...
+
+    def open_outcomes(self) -> OutcomeFeed: ...

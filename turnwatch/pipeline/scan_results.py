@@ -67,6 +67,7 @@ class ScanResults:
     def __init__(self, policy: Policy, started: float) -> None:
         self.counts = Counts()
         self.skipped: Counter[str] = Counter()
+        self.checks: dict[str, int] = {}  # by status, where outcomes were given
         self._policy = policy
         self.started = started
         self._database = open_scratch(_SCHEMA)

@@ -25,6 +25,7 @@ from turnwatch.pipeline.health import HealthMetrics
 from turnwatch.pipeline.intake import Broker, Record, Rejections, TryLater
 from turnwatch.pipeline.recorder import Recorder
 from turnwatch.pipeline.tenure import Tenure
+from turnwatch.verification.metrics import verification_gauges
 
 logger = logging.getLogger(__name__)
 
@@ -104,6 +105,7 @@ class Service:
             with suppress(LedgerUnavailable):
                 with self.ledger.read() as connection:
                     samples = read_samples(connection)
+                    yield from verification_gauges(connection, self.policy.current)
                 actions = [rule.name for rule in self.policy.current.actions]
                 yield from families(DURABLE_METRICS, samples, actions)
                 for collector in LEDGER_COLLECTORS:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING
 
 from turnwatch.alerting.dispatcher import Dispatcher
@@ -10,12 +11,14 @@ from turnwatch.alerting.pager import Pager
 from turnwatch.ledger.ledger import Ledger
 from turnwatch.model.policy.live import LivePolicy
 from turnwatch.model.settings import Settings
-from turnwatch.pipeline.duties import DUTIES, Holder
+from turnwatch.pipeline.duties import Expiring, tend_incidents
 from turnwatch.pipeline.duty import Duty
 from turnwatch.pipeline.health import HealthMetrics
 from turnwatch.pipeline.intake import Broker
+from turnwatch.pipeline.nightly import Nightly
 from turnwatch.pipeline.recorder import Recorder
 from turnwatch.pipeline.reports import ReportRecording
+from turnwatch.pipeline.verifying import Verifying
 
 if TYPE_CHECKING:
     from turnwatch.pipeline.embedded import EmbeddedJudging
@@ -50,17 +53,18 @@ class Tenure:
                     recorder, settings, policy, health
                 )
             stack.callback(self.source.close)
-            holder = Holder(
-                ledger, settings, policy, recorder, pager, broker, self._judged_until, stack
-            )
-            self.duties = [Duty("recording", self.source.step, 0, health)]
-            for name, pause, make_step in DUTIES:
-                if step := make_step(holder):
-                    self.duties.append(Duty(name, step, pause, health))
+            feed = broker.open_outcomes() if broker else None
+            verifying = Verifying(recorder, feed, health.rejected.inc)
+            stack.callback(verifying.close)
+            self.duties = [
+                Duty("recording", self.source.step, 0, health),
+                Duty("incidents", partial(tend_incidents, ledger, pager), 1, health),
+                Duty("retention", Expiring(ledger, settings, policy).step, 0.1, health),
+                Duty("verifying", verifying.poll, 0.25, health),
+                Duty("nightly", Nightly(ledger, settings, policy).step, 0.2, health),
+                *([Duty("outcomes", verifying.consume, 0, health)] if feed else []),
+            ]
             for duty in self.duties:
                 duty.start()
                 stack.callback(duty.stop)
             self.stop = stack.pop_all().close
-
-    def _judged_until(self) -> float:
-        return self.source.judged_until

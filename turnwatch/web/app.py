@@ -13,13 +13,15 @@ from turnwatch.formats.records import RecordReader
 from turnwatch.ledger.ledger import LedgerUnavailable
 from turnwatch.model.errors import UserError
 from turnwatch.model.events import Event
+from turnwatch.model.outcomes import Outcome
 from turnwatch.pipeline.intake import TryLater
 from turnwatch.pipeline.service import Service
-from turnwatch.web import events, status, traces
+from turnwatch.web import events, outcomes, status, traces
 from turnwatch.web.access import SameSiteOnly
 
 ROUTERS = [
     events.router,
+    outcomes.router,
     traces.router,
     status.router,
 ]
@@ -30,8 +32,9 @@ class _Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
         """Events are read from raw bytes, so FastAPI does not know their model."""
         document = super().openapi()
-        event = Event.model_json_schema(ref_template="#/components/schemas/{model}")
-        document["components"]["schemas"] |= event.pop("$defs", {}) | {"Event": event}
+        for model in (Event, Outcome):
+            schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
+            document["components"]["schemas"] |= schema.pop("$defs", {}) | {model.__name__: schema}
         return document
 
 

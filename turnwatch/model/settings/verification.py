@@ -1,7 +1,16 @@
-"""Settings for checks against the system of record."""
+"""Settings for the nightly reconciliation and replay."""
 
-from turnwatch.model.configuration import Section
+from datetime import timedelta
+
+from pydantic import Field
+
+from turnwatch.model.configuration import Duration, Section
 
 
 class VerificationSettings(Section):
-    pass
+    nightly_hour: int = Field(
+        2, ge=0, le=23, description="The hour, in UTC, at which `serve` reconciles and replays."
+    )
+    reconcile_window: Duration = Field(
+        timedelta(days=3), description="How far back the nightly reconciliation looks."
+    )

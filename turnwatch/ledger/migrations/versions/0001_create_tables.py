@@ -9,6 +9,58 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "checks",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("claim_id", sa.Text(), nullable=False),
+        sa.Column("conversation_id", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("entity_key", sa.Text(), nullable=False),
+        sa.Column("has_receipt", sa.Boolean(), nullable=False),
+        sa.Column("timestamp", sa.Double(), nullable=False),
+        sa.Column("deadline", sa.Double(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("next_at", sa.Double(), nullable=True),
+        sa.Column("settled_at", sa.Double(), nullable=True),
+        sa.Column("mismatch_id", sa.Text(), nullable=False),
+        sa.Column("duplicate_id", sa.Text(), nullable=False),
+        sa.Column("recorded_at", sa.Double(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_checks")),
+    )
+    op.create_index(op.f("ix_checks_claim_id"), "checks", ["claim_id"], unique=False)
+    op.create_index(op.f("ix_checks_conversation_id"), "checks", ["conversation_id"], unique=False)
+    op.create_index(
+        "ix_checks_due",
+        "checks",
+        ["next_at"],
+        unique=False,
+        sqlite_where=sa.text("next_at IS NOT NULL"),
+        postgresql_where=sa.text("next_at IS NOT NULL"),
+    )
+    op.create_index(op.f("ix_checks_entity_key"), "checks", ["entity_key"], unique=False)
+    op.create_index(
+        "ix_checks_pending",
+        "checks",
+        ["action"],
+        unique=False,
+        sqlite_where=sa.text("status = 'pending'"),
+        postgresql_where=sa.text("status = 'pending'"),
+    )
+    op.create_index(op.f("ix_checks_recorded_at"), "checks", ["recorded_at"], unique=False)
+    op.create_index(op.f("ix_checks_timestamp"), "checks", ["timestamp"], unique=False)
+    op.create_index(
+        "ix_checks_with_text",
+        "checks",
+        ["recorded_at"],
+        unique=False,
+        sqlite_where=sa.text("body IS NOT NULL"),
+        postgresql_where=sa.text("body IS NOT NULL"),
+    )
+    op.create_table(
         "claim_hours",
         sa.Column("hour", sa.BigInteger(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
@@ -141,6 +193,16 @@ def upgrade() -> None:
         postgresql_where=sa.text("body IS NOT NULL"),
     )
     op.create_table(
+        "holds",
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("agent", "action", name=op.f("pk_holds")),
+    )
+    op.create_table(
         "identities",
         sa.Column("token", sa.Text(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
@@ -224,6 +286,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_mutes")),
     )
     op.create_table(
+        "nightly_reports",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("ran_at", sa.Double(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_nightly_reports")),
+    )
+    op.create_table(
         "outbox",
         sa.Column("position", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -261,6 +330,27 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_outbox_queued_at"), "outbox", ["queued_at"], unique=False)
     op.create_table(
+        "outcomes",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("entity_key", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("timestamp", sa.Double(), nullable=False),
+        sa.Column("recorded_at", sa.Double(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_outcomes")),
+    )
+    op.create_index(op.f("ix_outcomes_entity_key"), "outcomes", ["entity_key"], unique=False)
+    op.create_index("ix_outcomes_latest", "outcomes", ["action", "timestamp"], unique=False)
+    op.create_index(op.f("ix_outcomes_recorded_at"), "outcomes", ["recorded_at"], unique=False)
+    op.create_index(
+        "ix_outcomes_with_text",
+        "outcomes",
+        ["recorded_at"],
+        unique=False,
+        sqlite_where=sa.text("body IS NOT NULL"),
+        postgresql_where=sa.text("body IS NOT NULL"),
+    )
+    op.create_table(
         "pending_erasures",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
@@ -280,6 +370,20 @@ def upgrade() -> None:
         sa.Column("recorded_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("source", name=op.f("pk_report_positions")),
     )
+    op.create_table(
+        "reviews",
+        sa.Column("finding_id", sa.Text(), nullable=False),
+        sa.Column("conversation_id", sa.Text(), nullable=False),
+        sa.Column("decision", sa.Text(), nullable=False),
+        sa.Column("reviewer", sa.Text(), nullable=False),
+        sa.Column("recorded_at", sa.Double(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("finding_id", name=op.f("pk_reviews")),
+    )
+    op.create_index(
+        op.f("ix_reviews_conversation_id"), "reviews", ["conversation_id"], unique=False
+    )
+    op.create_index(op.f("ix_reviews_recorded_at"), "reviews", ["recorded_at"], unique=False)
     op.create_table(
         "trends",
         sa.Column("key", sa.Text(), nullable=False),

@@ -1,0 +1,36 @@
+"""`POST /v1/outcomes`."""
+
+from __future__ import annotations
+
+import time
+
+from fastapi import APIRouter, Depends, Response
+from starlette.concurrency import run_in_threadpool
+
+from turnwatch.model.outcomes import MAX_OUTCOME_BYTES, read_outcome
+from turnwatch.pipeline.service import Service
+from turnwatch.web.access import may_send
+from turnwatch.web.batches import RESPONSES, Acknowledgement, acknowledge, read_batch, request_body
+from turnwatch.web.submission import Body, Serving
+
+router = APIRouter(dependencies=[Depends(may_send)], tags=["ingest"])
+
+_RECORDED_AT_ONCE = 1000
+
+
+@router.post(
+    "/v1/outcomes",
+    response_model=Acknowledgement,
+    responses=RESPONSES,
+    openapi_extra=request_body("Outcome"),
+)
+async def send_outcomes(body: Body, service: Serving) -> Response:
+    """One outcome, an array of them, or JSON Lines. The answer comes once they are durable."""
+    return await run_in_threadpool(_record, service, body)
+
+
+def _record(service: Service, body: bytes) -> Response:
+    pushed, _, errors = read_batch(read_outcome, MAX_OUTCOME_BYTES, "an outcome", body)
+    for start in range(0, len(pushed), _RECORDED_AT_ONCE):
+        service.recorder.record_outcomes(pushed[start : start + _RECORDED_AT_ONCE], time.time())
+    return acknowledge(service, len(pushed), errors)
