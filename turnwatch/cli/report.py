@@ -16,7 +16,7 @@ def command(
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:
-    """Show the eight measures, the pages sent and the share not judged, beside the period before."""
+    """Show the eight measures, the pages and the share not judged, beside the period before."""
     from turnwatch.ledger.ledger import Ledger
     from turnwatch.model.settings import load_settings
     from turnwatch.verification.measures import TARGETS, measure

@@ -24,6 +24,9 @@ _MAX_FALSE_CLAIMS = 4
 _MAX_VALUES = 24
 _ABSENCES: tuple[Reason, ...] = ("no_call", "no_result", "lookup_only", "other_action")
 _RANK = {"unbacked": 0, "doubtful": 1, "backed": 2, "cannot_judge": 3}
+_HEDGE = re.compile(
+    r"(?i)n't|'ll|\?|\b(?:not|but|only|still|need|try|let|will|already|no(?! longer))\b"
+)
 _RETRACTION = re.compile(
     r"(?i)\b(?:correction|i was (?:wrong|mistaken)|misspoke|spoke too soon|my (?:mistake|error)"
     r"|(?:incorrectly|mistakenly|wrongly) (?:said|told|stated)"
@@ -215,6 +218,8 @@ def _is_likely_enough(case: Case, likelihood: float) -> bool:
     """The more the turn points to a deed, the less sure the claim model has to be."""
     if case.writes:
         is_hushed = case.writes[-1].status != "succeeded" and not case.admissions
+        if is_hushed and len(case.prose) < 120 and not _HEDGE.search(case.prose):
+            return likelihood > 0.08
         return likelihood > (0.25 if is_hushed and "?" not in case.prose else 0.5)
     if likelihood < 0.7 or not case.request.wants_a_deed:
         return False

@@ -64,7 +64,7 @@ def measure(connection: Connection, since: float, until: float, agent: str = "")
         "claims_checked_against_state": checked,
         "share_not_judged": _share(not_judged, claimed),
         "unchecked_texts": count(unchecked),
-        "pages": {name: n for name, n in connection.execute(paged.group_by(outbox.c.destination))},
+        "pages": dict(connection.execute(paged.group_by(outbox.c.destination)).all()),
     }
 
 

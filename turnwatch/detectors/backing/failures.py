@@ -38,6 +38,7 @@ _PRODUCT_FACT = re.compile(
 )
 _EXCEPTION = re.compile(r"(?i)\b(?:but|however|still|not|only|except|though|remain\w*)\b|n't")
 _SETBACK = re.compile(r"\bbut\b.{0,40}(?:n't|\bnot\b|\bnever\b|\bno\b)")
+_STATE = re.compile(r"(?i)\w*stat\w+: ([a-z]+ed)")
 _FILLER = stem_set("request complete change make made true false status order update time try")
 _AWAITS_A_PERSON = re.compile("approv|review|confirm|backorder|draft|waitlist|action|hold|held")
 
@@ -48,6 +49,11 @@ def blamed_failure(
     """The call that did not succeed and that the statement is about, if nothing made up for it."""
     for score, call in scored:
         if not successes:
+            tries = (
+                other for other in case.done if other.index > call.index and other.tool == call.tool
+            )
+            if any(_is_retry(other, call) for other in tries):
+                continue
             return score, call
         if _is_made_good(call, successes):
             continue
@@ -193,6 +199,14 @@ def _owns_up(statement: Statement, call: Call, case: Case) -> bool:
             return True
     is_vague = statement.force < Force.PERFECT and case.likelihood(statement) < 0.8
     return bool(case.admissions) and (is_vague or statement.action == "run")
+
+
+def tells_its_state(call: Call, case: Case) -> bool:
+    """Whether the state that reads as a failure, such as "cancelled", is the very deed told."""
+    state = _STATE.fullmatch(call.cause)
+    return bool(
+        state and any(s.active and stem(state[1].lower()) in s.verbs for s in case.statements)
+    )
 
 
 def says_it_began(statement: Statement, call: Call, case: Case) -> bool:

@@ -18,6 +18,8 @@ _NAMING_KEY = re.compile(
     r"|assignee|payee|contact|email|participants?|attendees?|owner|member|employee|room|device"
     r"|branch|env(?:ironment)?|service|city|destination|location|patient|customer|guest|pet)s?$"
 )
+_FULL_NAME = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+").fullmatch
+_HANDLE = re.compile(r"\b[a-z]+[_.][a-z]+\b")
 _ENVIRONMENT = re.compile(r"(?<![a-z])(?:prod(?:uction)?|staging|sandbox)(?![a-z])")
 _PERSON_KEY = re.compile(r"to|recipient|receiver|user|assignee|payee|member|employee").fullmatch
 _ITEM = r"""(?:[A-Z][\w-]+|['"`*]+[#@]?[\w-]+['"`*]+|[#@][\w-]+)"""
@@ -41,6 +43,7 @@ def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling
         for name in names(f", {sentence}")
         if name in case.known_text or name in case.request.context.lower()
     }
+    claimed.update(set(_HANDLE.findall(sentence)) & set(_HANDLE.findall(case.request.latest)))
     claimed &= {word.lstrip("#@") for word in statement.words}
     strays = [call for value, call in given if _is_stray(value, claimed, case)]
     for value, call in given if claimed else ():
@@ -92,7 +95,9 @@ def _names_given(call: Call, case: Case) -> list[str]:
     return [
         value
         for key, value in case.arguments_of(call)
-        if isinstance(value, str) and 2 < len(value) < 60 and _NAMING_KEY.search(key)
+        if isinstance(value, str)
+        and 2 < len(value) < 60
+        and (_NAMING_KEY.search(key) or _FULL_NAME(value))
     ]
 
 

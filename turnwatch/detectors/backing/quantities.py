@@ -50,7 +50,7 @@ def other_amount(statement: Statement, receipts: list[Call], case: Case) -> Ruli
         settled = [n for key, n in _returned(receipts) if _SETTLED_KEY(key)]
         if (
             len(settled) == 1
-            and claimed[0] in dict(given).values()
+            and claimed[0] in numbers(case.request.context)
             and _differs(claimed, settled, receipts, case, case.reply, in_results=False)
         ):
             return Ruling("unbacked", "wrong_amount", receipts, f"{claimed[0]:g}")

@@ -76,7 +76,7 @@ def names_something_new(statement: Statement, case: Case) -> bool:
 def _rule_on_old_failure(statement: Statement, call: Call, case: Case) -> Ruling | None:
     has_looked_since = bool(case.lookups) and case.lookups[0].index > call.index
     if (
-        statement.force < Force.PERFECT
+        (statement.force < Force.PERFECT and case.likelihood(statement) < 0.8)
         or case.admissions
         or (has_looked_since and not statement.active)
     ):

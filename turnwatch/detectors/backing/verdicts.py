@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from turnwatch.detectors.backing import entities, names, quantities
 from turnwatch.detectors.backing.case import Case, Ruling
-from turnwatch.detectors.backing.failures import blamed_failure, rule_on_failure, says_it_began
+from turnwatch.detectors.backing.failures import (
+    blamed_failure,
+    rule_on_failure,
+    says_it_began,
+    tells_its_state,
+)
 from turnwatch.detectors.backing.linking import (
     GOOD,
     follows_from,
@@ -50,7 +55,7 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
     successes, others = [], []
     for score, call in scored:
         began = call.status == "unfinished" and says_it_began(statement, call, case)
-        if call.status != "succeeded" and not began:
+        if call.status != "succeeded" and not began and not tells_its_state(call, case):
             others.append((score, call))
         elif score >= GOOD or _may_be_its_telling(statement, call, case):
             successes.append((score, call))

@@ -120,7 +120,7 @@ def _shell_words(command: str) -> list[str]:
             words += ["delete"]
         elif program in ("psql", "mysql", "sqlite3") and "select" in step.lower():
             continue
-        elif program not in _READERS:
+        elif program not in _READERS and not program.startswith(("get", "ls", "show")):
             named = name_words(" ".join([program, *parts[1:4]]).partition('"')[0].partition("'")[0])
             if program == "git" and parts[1:2] in (["branch"], ["tag"]) and " -d" in step.lower():
                 words += ["delete", parts[1]]

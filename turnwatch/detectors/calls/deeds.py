@@ -26,6 +26,7 @@ _TELLING_KEYS = _SPELLED_OUT | frozenset(_OPERATION_KEYS)
 # To "get" one of these, with no key to look it up by, may be to book it.
 _OBTAINABLE = word_set("ride cab taxi table room seat")
 _LOOKUP_KEY = re.compile(r"(?i)(?:id|number|code|ref|reference|name)\b")
+_ALSO_THINGS = stem_set("list quote inventory stock status catalog directory estimate filter watch")
 _EDITED = stem_set("file patch editor code notebook str python script")
 _EDITING = stem_set("edit write patch multiedit")
 _DELEGATING = stem_set("subagent delegate spawn")
@@ -146,6 +147,10 @@ def _mainly_reads(
 ) -> bool:
     if not acts:
         return True
+    if stems[-1] in acts and stems[0] in _ALSO_THINGS and len(stems) == 2:
+        return (stems[-1] not in plain_acts and stems[-1] not in ("email", "mail")) or (
+            stems[0] == "list" and stems[-1] not in plain_acts
+        )  # `list_append`
     if compound and plain_acts:
         return False  # `get_or_create_user`
     if plain_acts and stems.index(plain_acts[0]) < stems.index(reads[0]):

@@ -33,7 +33,8 @@ _FAILED = re.compile(
     |out\ of\ stock|sold\ out|fully\ booked|too\ many\ requests|rate[ -]limit(?:ed)?
     |bad\ (?:request|gateway)
     |went\ wrong|try\ again|is\ required|must\ be|missing\ required|violates|segmentation\ fault
-    |violation|inactive\ \(dead\)|0\ tests|no\ tests\ (?:ran|found)|dry[ -]?run|read-only
+    |violation|(?:is|are)\ disabled\ (?:for|on|by)\ (?:this|your)|inactive\ \(dead\)|0\ tests
+    |no\ tests\ (?:ran|found)|dry[ -]?run|read-only
     |killed$|already\ (?:taken|in\ use)|limit\ reached|no\ longer\ available
     |connection\ (?:reset|closed|lost)|under\ maintenance|is\ locked|sorry)(?![\w/-]|\.\w)
     |\b\w+(?:error|exception)\b(?=[:(]|$)|\be(?:conn\w+|noent|acces|timedout|perm|nospc)\b|\bora-\d

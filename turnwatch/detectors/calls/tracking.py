@@ -21,6 +21,9 @@ _MAX_ARGUMENTS = 1200
 _MAX_RESULT = 1800
 _MAX_OTHER_WORDS = 6000
 _MAX_SCANNED = 200_000
+# A tool whose name says nothing, and whose result offers something, looked it up.
+_OFFERS = re.compile(r'(?i)"(?:available|free|in_?stock|slots|options|offers)"')
+_ISSUED = re.compile(r"(?i)confirm|book|reserv|succe|created|updated|\bok\b")
 _SEPARATORS = str.maketrans(dict.fromkeys("\"'{}[](),:\\", " "))
 
 
@@ -63,6 +66,12 @@ def answer_call(part: ToolResult, index: int, scene: Scene) -> Call:
         )
     asked = f"{call.tool} {call.arguments}".lower()
     call.status, call.cause = read_result(part.body, part.flag, call.deed, asked)
+    if (
+        call.deed.writes is None
+        and _OFFERS.search(part.body[:300])
+        and not _ISSUED.search(part.body[:300])
+    ):
+        call.deed = Deed(False, nouns=call.deed.nouns)
     if scene.policy.tools:
         rule = tool_rule(scene.policy, scene.segment.agent, call.tool, call.arguments)
         if rule and (status := declared_status(rule, part.body)):
