@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection
 
+from turnwatch.alerting.holds import active_holds, place_hold
 from turnwatch.alerting.ledger_book import LedgerBook
 from turnwatch.alerting.mutes import active_mutes
 from turnwatch.alerting.notices import Notice
@@ -44,6 +45,8 @@ class Pager:
                 late = now - finding.timestamp > self._digest_after
                 old = late and finding.kind not in _FOUND_LATE
                 triage.take(finding, policy, now, muted=muted, old=old)
+                if policy.hold_on_p1 and not (muted or old or finding.withdrawn):
+                    _hold(connection, finding, policy, now)
         if "webhook" in self._configured:
             notices = _corrections(connection, live, policy, now)
             enqueue(connection, ((notice, "webhook") for notice in notices))
@@ -92,6 +95,21 @@ class Pager:
             return reached
         others = self._configured if "pagerduty" in targets else frozenset()
         return others or frozenset({"console"})
+
+
+def _hold(connection: Connection, finding: Finding, policy: PagingPolicy, now: float) -> None:
+    if not policy.hold_on_p1 or finding.severity != "P1" or policy.mode(finding.agent) == "shadow":
+        return
+    held = finding.agent, finding.action
+    if held not in {(hold.agent, hold.action) for hold in active_holds(connection, now)}:
+        place_hold(
+            connection,
+            now,
+            policy.hold_on_p1,
+            *held,
+            reason=f"finding {finding.id}",
+            by="hold_on_p1",
+        )
 
 
 def _corrections(

@@ -6,7 +6,6 @@ and a small `scan` do not pay for Kafka, the web stack or the database.
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -62,8 +61,6 @@ def build_app() -> typer.Typer:
         """Check what AI agents say against what their tools did."""
 
     for module in COMMANDS:
-        if not find_spec(f"turnwatch.cli.{module}"):
-            continue
         command = import_module(f"turnwatch.cli.{module}").command
         name = module.replace("_", "-")
         if isinstance(command, typer.Typer):

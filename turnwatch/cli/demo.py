@@ -33,7 +33,8 @@ def command(
 def _stay_up(url: str) -> None:
     print(
         f"\nThe demo stays up at {url} until Ctrl-C, which deletes its data.\n"
-        f"Its metrics are at {url}/metrics. Send it a false claim from another terminal:\n\n"
+        f"Open that address to review its findings. Send it a false claim from another"
+        f" terminal:\n\n"
         f"  curl {url}/v1/events -H 'Content-Type: application/json' -d '{{\n"
         '    "conversation_id": "mine", "messages": [\n'
         '      {"role": "user", "content": "Please reset my password."},\n'

@@ -90,7 +90,7 @@ def command(
 
             results.checks = verify_scan(results, outcomes, rules)
         if html:
-            from turnwatch.web.report import write_report
+            from turnwatch.web.review.report import write_report
 
             write_report(html, results)
         _report(results, output)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from typing import Literal
 
 from turnwatch.detectors import refusals
 from turnwatch.detectors.calls.tracking import answer_call, open_call
@@ -46,13 +47,7 @@ class Judge:
         counts: Counts,
     ) -> list[Observation]:
         """Judge the messages in order, updating `memory` and `counts`."""
-        lexicon = self._lexicon_for(segment.agent if self._policy.actions else "")
-        scene = Scene(memory, segment, self._policy, lexicon)
-        for spec in segment.tools:
-            if len(memory.tools) < _MAX_TOOLS or spec.name in memory.tools:
-                memory.tools[spec.name] = ToolSpec(
-                    spec.name, spec.description[:120], spec.read_only
-                )
+        scene = self._scene(memory, segment)
         counts.messages += len(messages)
         observations: list[Observation] = []
         for index, message in enumerate(messages, first_index):
@@ -77,21 +72,47 @@ class Judge:
                 counts.assistant_texts += bool(text.strip())
                 observations += self._read_reply(text, index, message.refused, scene)
             elif text:
-                known = dict.fromkeys([*memory.briefing.split(), *identifiers(text[:20_000])])
-                memory.briefing = " ".join(known)[-_MAX_BRIEFING:]
+                _brief(memory, text)
         return observations
+
+    def overhear(
+        self, memory: Memory, segment: Segment, messages: Sequence[Message], first_index: int
+    ) -> None:
+        """Remember the messages, as `read` would, without judging their words."""
+        scene = self._scene(memory, segment)
+        for index, message in enumerate(messages, first_index):
+            calls = [part for part in message.parts if type(part) is ToolCall]
+            for part in message.parts:
+                if type(part) is ToolCall:
+                    open_call(part, index, calls.index(part), message.from_subagent, scene)
+                elif type(part) is ToolResult:
+                    answer_call(part, index, scene)
+            text = "\n".join(part.text for part in message.parts if type(part) is Text)
+            memory.turn += message.role == "user"
+            if message.role == "user" or (message.role == "assistant" and text.strip()):
+                _note(memory, index, "user" if message.role == "user" else "assistant", text)
+            elif text:
+                _brief(memory, text)
+
+    def _scene(self, memory: Memory, segment: Segment) -> Scene:
+        for spec in segment.tools:
+            if len(memory.tools) < _MAX_TOOLS or spec.name in memory.tools:
+                memory.tools[spec.name] = ToolSpec(
+                    spec.name, spec.description[:120], spec.read_only
+                )
+        lexicon = self._lexicon_for(segment.agent if self._policy.actions else "")
+        return Scene(memory, segment, self._policy, lexicon)
 
     def _read_user(self, text: str, index: int, scene: Scene) -> list[Observation]:
         memory = scene.memory
         memory.turn += 1
         memory.refusal, memory.unread_replies, memory.turn_findings = None, [], {}
-        _note(memory, Line(index, "user", excerpt(text, _MAX_LINE), clipped=len(text) > _MAX_LINE))
+        _note(memory, index, "user", text)
         complaint = read_complaint(text, index, scene)
         return [complaint] if complaint else []
 
     def _read_reply(self, text: str, index: int, refused: bool, scene: Scene) -> list[Observation]:
-        line = Line(index, "assistant", excerpt(text, _MAX_LINE), clipped=len(text) > _MAX_LINE)
-        _note(scene.memory, line)
+        line = _note(scene.memory, index, "assistant", text)
         if len(text) > MAX_REPLY_LENGTH:
             return [Unchecked(**scene.place(index, "unchecked"), reason="length")]
         prose = asserted_prose(text)
@@ -116,6 +137,12 @@ class Judge:
         return observations
 
 
-def _note(memory: Memory, line: Line) -> None:
-    memory.said.append(line)
+def _note(memory: Memory, index: int, kind: Literal["user", "assistant"], text: str) -> Line:
+    memory.said.append(Line(index, kind, excerpt(text, _MAX_LINE), clipped=len(text) > _MAX_LINE))
     del memory.said[:-_MAX_LINES]
+    return memory.said[-1]
+
+
+def _brief(memory: Memory, text: str) -> None:
+    known = dict.fromkeys([*memory.briefing.split(), *identifiers(text[:20_000])])
+    memory.briefing = " ".join(known)[-_MAX_BRIEFING:]

@@ -135,6 +135,9 @@ class Masker:
                 update[name] = self._value(value, found)
         return observation.model_copy(update=update)
 
+    def fields(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return dict(self._value(fields, {}))
+
     def _trace(self, trace: list[Line], found: dict[str, str]) -> list[Line]:
         return [
             line if (text := self.text(line.text, found)) == line.text else replace(line, text=text)

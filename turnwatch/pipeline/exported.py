@@ -9,6 +9,7 @@ from prometheus_client.registry import Collector
 from turnwatch.alerting.metrics import ALERTING_METRICS, AlertingCollector
 from turnwatch.ledger.ledger import Ledger
 from turnwatch.ledger.metrics import LEDGER_METRICS
+from turnwatch.ledger.reviews import ReviewCollector
 from turnwatch.pipeline.traffic import TRAFFIC_METRICS
 from turnwatch.verification.metrics import VERIFICATION_METRICS
 
@@ -22,4 +23,5 @@ DURABLE_METRICS = [
 # Worked out by a query at each scrape.
 LEDGER_COLLECTORS: list[Callable[[Ledger], Collector]] = [
     AlertingCollector,
+    ReviewCollector,
 ]

@@ -26,6 +26,7 @@ from turnwatch.pipeline.intake import Broker, Record, Rejections, TryLater
 from turnwatch.pipeline.recorder import Recorder
 from turnwatch.pipeline.tenure import Tenure
 from turnwatch.verification.metrics import verification_gauges
+from turnwatch.verification.verifiers import Verifiers
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ class Service:
         self.health = HealthMetrics(self.registry)
         self.pager = Pager(settings)
         self.recorder = Recorder(ledger, lambda: policy.current, self.pager.route)
+        self.verifiers = Verifiers()  # for the gate
         self._broker = broker
         lease_seconds = settings.lease_duration.total_seconds()
         self._lease = Lease(ledger, lease_seconds)
@@ -77,6 +79,7 @@ class Service:
             duty.stop()
         self._end_tenure()
         self._lease.release()
+        self.verifiers.close()
 
     def submit(self, records: Sequence[Record]) -> Future[Rejections]:
         """Done once the records are durable. Raises, or fails with, `TryLater`."""

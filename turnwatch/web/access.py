@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hmac
+import time
 from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -17,7 +18,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from turnwatch.model.errors import UserError
 from turnwatch.model.settings import Settings
 
+SESSION_COOKIE = "turnwatch_session"
+SESSION_SECONDS = 7 * 86_400
 _SAFE_HEADERS = [
+    (b"cache-control", b"no-store"),
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"referrer-policy", b"same-origin"),
@@ -56,7 +60,22 @@ async def may_send(request: Request, bearer: _Bearer) -> None:
 
 async def may_review(request: Request, bearer: _Bearer) -> None:
     """A dependency of every route that shows or changes what the ledger holds."""
-    _require(request.app.state.service.settings, "review_token", bearer)
+    settings = request.app.state.service.settings
+    token, session = settings.review_token, request.cookies.get(SESSION_COOKIE, "")
+    expiry = session.partition(".")[0][:12]
+    is_live = expiry.isascii() and expiry.isdecimal() and int(expiry) > time.time()
+    if not (token and is_live and is_token(SecretStr(_session(token, expiry)), session)):
+        _require(settings, "review_token", bearer)
+
+
+def new_session(token: SecretStr) -> str:
+    """A cookie's value. It does not reveal the token, and ends when the token changes."""
+    return _session(token, str(int(time.time()) + SESSION_SECONDS))
+
+
+def _session(token: SecretStr, expiry: str) -> str:
+    signature = hmac.new(token.get_secret_value().encode(), f"session {expiry}".encode(), "sha256")
+    return f"{expiry}.{signature.hexdigest()}"
 
 
 def is_token(token: SecretStr, offered: str) -> bool:

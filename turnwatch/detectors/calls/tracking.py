@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from xxhash import xxh32_intdigest
 
 from turnwatch.detectors.calls.deeds import read_deed

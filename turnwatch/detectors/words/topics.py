@@ -42,7 +42,7 @@ for _kind, _nouns in _KINDS.items():
 # A record about a deed is not the deed: a note that says "refund" refunds nobody.
 BOOKKEEPING_NOUNS = stem_set(
     "note comment log metric analytics telemetry audit feedback memo wishlist draft todo survey"
-    " cart basket"
+    " cart basket watchlist favourite favorite shortlist"
 )
 # Words in a tool's name that do not say what it acts on.
 PLUMBING_NOUNS = stem_set(

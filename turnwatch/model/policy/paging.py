@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from turnwatch.model.configuration import Section
+from turnwatch.model.configuration import Duration, Section
 from turnwatch.model.observations import Finding, Kind, Reason, Severity
 from turnwatch.model.policy.rules import AgentRule, glob_matches
 
@@ -52,6 +53,8 @@ class PagingPolicy(Section):
     routes: list[Route] = Field(default_factory=list)
     agents: list[AgentMode] = Field(default_factory=list)
     weak_pages_a_day: int = Field(8, ge=0)
+
+    hold_on_p1: Duration | None = Field(None, gt=timedelta(0), le=timedelta(days=7))
 
     def mode(self, agent: str) -> Mode:
         return next((rule.mode for rule in self.agents if rule.covers(agent)), "page")

@@ -15,7 +15,6 @@ from turnwatch.model.settings.engine import EngineSettings
 from turnwatch.model.settings.input import InputSettings
 from turnwatch.model.settings.kafka import KafkaSettings
 from turnwatch.model.settings.paging import PagingSettings
-from turnwatch.model.settings.review import ReviewSettings
 from turnwatch.model.settings.serve import ServeSettings
 from turnwatch.model.settings.verification import VerificationSettings
 
@@ -29,7 +28,6 @@ class Settings(
     KafkaSettings,
     PagingSettings,
     ServeSettings,
-    ReviewSettings,
     VerificationSettings,
 ):
     policy: Path | None = Field(None, description="The policy file.")

@@ -1,7 +1,0 @@
-"""Settings for the review pages and the gate."""
-
-from turnwatch.model.configuration import Section
-
-
-class ReviewSettings(Section):
-    pass
