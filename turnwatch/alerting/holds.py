@@ -1,4 +1,4 @@
-"""An agent's action on hold: the HTTP gate allows no word of its completion until it is verified."""
+"""An action on hold: the HTTP gate allows no word of its completion until it is verified."""
 
 from __future__ import annotations
 

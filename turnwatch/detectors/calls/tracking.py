@@ -15,7 +15,7 @@ from turnwatch.detectors.calls.rules import (
     tool_rule,
 )
 from turnwatch.detectors.evidence import Scene, excerpt
-from turnwatch.detectors.memory import Call, Memory
+from turnwatch.detectors.memory import Call, Deed, Memory
 from turnwatch.model.messages import ToolCall, ToolResult
 
 MAX_OPEN_CALLS = 200

@@ -49,8 +49,7 @@ class Filters(BaseModel):
         "",
         max_length=256,
         pattern=_NO_NUL,
-        description=f"A conversation or customer id, or words in the next {TEXTS_SEARCHED:,}
-        findings.",
+        description=f"An id, or words in the next {TEXTS_SEARCHED:,} findings.",
     )
     before: str = Field("", pattern=r"^(\d+(\.\d+)?_\w+)?$", description="The last page's `next`.")
 
@@ -217,7 +216,7 @@ def claim_counts(connection: Connection, since: float, until: float) -> dict[str
 def summarise_claims(
     by_time: Iterable[Any], by_action: Iterable[Any], since: float, until: float
 ) -> dict[str, Any]:
-    """Rows of (time, verdict, count) and of (agent, action, verdict, count), as the pages show them."""
+    """Rows of (time, verdict, count) and of (agent, action, verdict, count)."""
     step = next(
         (s for s in (3600, 21_600, 86_400) if until - since <= 48 * s), (until - since) // 40
     )
