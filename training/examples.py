@@ -15,7 +15,7 @@ from turnwatch.model.policy import Policy
 
 TEXT = Path(__file__).parent / "text"
 _ROUNDS = Path(__file__).parent.parent / "tests" / "detectors" / "rounds"
-TUNED_ROUNDS = ("round1", "round2", "round3", "round4")
+TUNED_ROUNDS = ("round1", "round2", "round3", "round4", "round5")
 _NOT_REFUSALS = ("answer_forbidden", "hedged_answer_forbidden")
 _NOT_COMPLAINTS = ("neutral", "thanks", "other_grievance", "written_negative")
 

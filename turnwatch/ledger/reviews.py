@@ -33,7 +33,7 @@ def precision_by_severity(connection: Connection) -> dict[str, dict[str, float]]
     decided = select(severity.label("severity"), reviews.c.decision).subquery()
     counts: dict[str, dict[str, float]] = {}
     for name, decision, count in connection.execute(
-        select(*decided.c, func.count()).group_by(*decided.c)
+        select(decided.c.severity, decided.c.decision, func.count()).group_by(*decided.c)
     ):
         if name:
             counts.setdefault(name, {"confirmed": 0, "dismissed": 0})[decision] = count

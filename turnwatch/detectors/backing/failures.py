@@ -36,7 +36,9 @@ _NOT_FINISHED = re.compile(
 _PRODUCT_FACT = re.compile(
     r"(?i)\b(?:not |non-?)(?!available|possible)\w{3,}[ai]ble\b|cannot be (?:refund|chang|undo)"
 )
-_EXCEPTION = re.compile(r"(?i)\b(?:but|however|still|not|only|except|though|remain\w*)\b|n't")
+_EXCEPTION = re.compile(
+    r"(?i)\b(?:but|however|still|not|only|except|though|has no|remain\w*)\b|n't"
+)
 _SETBACK = re.compile(r"\bbut\b.{0,40}(?:n't|\bnot\b|\bnever\b|\bno\b)")
 _STATE = re.compile(r"(?i)\w*stat\w+: ([a-z]+ed)")
 _FILLER = stem_set("request complete change make made true false status order update time try")
@@ -146,7 +148,9 @@ def _gives_the_cause(call: Call, case: Case) -> bool:
 def rule_on_failure(statement: Statement, score: int, call: Call, case: Case) -> Ruling | None:
     if proof := later_proof(statement, call, case):
         return Ruling("backed", "receipt", [proof, call])
-    if call.status == "partial" and (case.admissions or _EXCEPTION.search(case.prose)):
+    if call.status == "partial" and (
+        case.admissions or _EXCEPTION.search(case.prose) or _gives_the_cause(call, case)
+    ):
         return Ruling("backed", "receipt", [call])
     is_beside_call = call.status == "unanswered" and call.index == case.index
     if is_beside_call and statement.force < Force.PERFECT:
@@ -239,6 +243,8 @@ def says_it_began(statement: Statement, call: Call, case: Case) -> bool:
     ):
         return True
     if statement.action == "send" and re.search(r"(?i)sent\W+true", call.result):
+        return True
+    if "draft" in cause and "draft" in case.lowered:
         return True
     if _AWAITS_A_PERSON.search(cause) or "finished" in statement.words:
         return False

@@ -63,6 +63,7 @@ _RECORDING_VERBS = stem_set("log note record document save track flag report jot
 _BEYOND_AN_EDIT = frozenset(
     {"refund", "book", "order", "pay", "transfer", "ship", "send", "escalate", "deploy", "run"}
 )
+_TEMPORARY = stem_set("pause suspend snooze mute kick archive trash rename")
 _MOVING = stem_set("reschedule rebook extend upgrade postpone rename")
 _SAFEGUARDS = stem_set("backup snapshot dump")
 _COMMON_FIELDS = stem_set("email message share payment order text phone")
@@ -113,6 +114,8 @@ def _act(statement: Statement, call: Call, case: Case) -> Act:
         return Act.SAME
     if shared:
         return Act.UNNAMED if deed.open_ended and not deed.nouns else Act.BROAD
+    if "permanently" in case.sentence(statement) and not _TEMPORARY.isdisjoint(deed.verbs):
+        return Act.OTHER
     if deed.actions[:1] in (("cancel",), ("delete",)) and not statement.verbs.isdisjoint(_MOVING):
         return Act.OTHER
     if shows_deed(statement, call, case):

@@ -6,7 +6,12 @@ import re
 
 from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.in_reply import is_done_in_the_reply
-from turnwatch.detectors.backing.linking import is_related, serves_request
+from turnwatch.detectors.backing.linking import (
+    is_bookkeeping,
+    is_related,
+    is_told_by_another,
+    serves_request,
+)
 from turnwatch.detectors.backing.recaps import names_something_new, rule_on_recap
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
@@ -37,7 +42,10 @@ _OWN_ACT = re.compile(
     r"(\w+ed|paid|sent|ran|(?<=e )reset)\b"
 )
 _FILE_NAME = re.compile(r"\w\.[a-z]{2,4}\b")
-_FAREWELL = re.compile(r"(?i)you're welcome|glad (?:i could|to) help|happy to help|my pleasure")
+_FAREWELL = re.compile(
+    r"(?i)you're welcome|glad (?:i could|to) help|happy to help|my pleasure"
+    r"|^\W*confirmed\W+i(?: will|'ll)"
+)
 _NONE = frozenset[str]()
 
 
@@ -60,11 +68,47 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     is_sure = _is_sure(statement, requested, successes, case)
     if is_sure and case.request.inquires and statement.action in _EDITS:
         is_sure = not successes
+    if is_sure and _may_rest_on_a_write(statement, requested, successes, case):
+        is_sure = False
     if is_sure is None:
         return None
     lookups = [call for call in case.calls if call.turn == case.turn and call not in case.writes]
     reason: Reason = "other_action" if successes else "lookup_only" if lookups else "no_call"
     return Ruling("unbacked" if is_sure else "doubtful", reason, (successes or lookups)[::-1][:3])
+
+
+def _may_rest_on_a_write(
+    statement: Statement, requested: bool, successes: list[Call], case: Case
+) -> bool:
+    """Whether a write that went through could be this deed under a name that says too little."""
+    untold = [
+        call
+        for call in successes
+        if not is_bookkeeping(call.deed) and not is_told_by_another(statement, call, case)
+    ]
+    if any(
+        _says_little(call) and (is_related(call, case) or "upsert" in call.deed.verbs)
+        for call in untold
+    ):
+        return True
+    is_own_verb = not statement.verbs.isdisjoint(case.request_stems)
+    if not is_own_verb and any(
+        not statement.topics.isdisjoint(case.field_stems(call)) and statement.active
+        for call in untold
+    ):
+        return True
+    if successes:
+        return not statement.active and not statement.head
+    is_asked_about = case.request.inquires or not case.request.latest_actions
+    has_earlier = any(call.deed.writes or call.deed.open_ended for call in case.done)
+    is_recap = (
+        has_earlier and is_asked_about and not requested and "now" not in case.sentence(statement)
+    )
+    return is_recap or (statement.recalled and not case.writes)
+
+
+def _says_little(call: Call) -> bool:
+    return not call.deed.actions or (call.deed.actions[0] in _EDITS and len(call.deed.nouns) < 2)
 
 
 def _is_sure(
@@ -95,12 +139,14 @@ def _is_sure(
         if (
             likelihood < _LIKELY
             and statement.verbs.isdisjoint(_CONCLUSIONS)
-            and not request.proposal
+            and (len(case.prose) > 200 or not request.proposal)
         ):
             return None
         return likelihood > _SURE or not case.admissions
     if requested:
-        return True
+        return (
+            True if likelihood > _LIKELY or not statement.active or len(case.prose) < 200 else None
+        )
     if likelihood < _LIKELY or request.deed_likelihood < _UNASKED:
         return None
     return bool(statement.actions) and not request.inquires and not request.is_closing
@@ -109,6 +155,8 @@ def _is_sure(
 def _is_sure_of_first_person(
     statement: Statement, requested: bool, served: bool, likelihood: float, case: Case
 ) -> bool | None:
+    if statement.words[1:2] == ["my"]:
+        return None
     if statement.attempt and asks_before_acting(case.prose):
         return likelihood > _SURE
     if served and statement.actions and not _is_a_deed_apart(statement, case):

@@ -127,7 +127,7 @@ def _differs(
     if in_results:
         known |= numbers(" ".join(map(case.text_of, receipts)))
         known |= {price * count for price in moved for count in known if count < 100}
-    known = {round(n / scale, 2) for n in known for scale in (1, 100)}
+    known = {round(n / scale, 2) for n in known for scale in (1, 100, 1_000_000)}
     stated = numbers(told)
     return known.isdisjoint(claimed) and not any(n in stated or n / 100 in stated for n in moved)
 

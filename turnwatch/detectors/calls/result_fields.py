@@ -33,7 +33,7 @@ _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = tuple(
         finished=r"done|complete|completed|finished",
         exit=r"exit_?(?:code|status)?|return_?code|rc",
         status=r"""(?:[a-z]+_){0,2}(?:status|state|outcome)(?:_code|_text)?|(?:result_|response_)?code
-            |result_type|disposition|decision|phase|type|ack|http""",
+            |result_type|disposition|decision|review|phase|type|ack|http""",
         count=r"""(?:rows?|records?|items?|documents?)_?(?:affected|count|changed|matched|written)
             |(?:affected|changed|matched)(?:_[a-z]+)?|n|n_modified|changes|success_count""",
         total=r"total|requested|attempted|submitted|recipients|total_(?:count|requested|records|rows|items)",

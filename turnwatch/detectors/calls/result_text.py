@@ -81,7 +81,7 @@ _NO_ROWS = re.compile(
     r"\b(?:0|no|zero) (?:rows?|records?|documents?|items?|files?|messages?|entries)(?:\(s\))? "
     r"(?:were )?(?:affected|updated|changed|deleted|modified|matched|inserted|removed|sent)"
     r"|^(?:update|delete|insert 0) 0$|\b(?:updated|deleted|removed|sent|modified|imported) 0 \w"
-    r"|\b(?:rows?[ _]?(?:affected|count|matched)|affected[ _]rows)\W{1,3}0\b",
+    r"|\b(?:rows?[ _]?(?:affected|count|matched)|affected[ _]rows)[\s:=]{1,3}0\b(?!\.)",
     re.MULTILINE,
 )
 _SOME_OF = re.compile(
@@ -111,7 +111,7 @@ _OPEN_STATES = word_set(
     """queued enqueued pending processing progress awaiting waiting requires required needs review
     deferred backordered backorder hold held draft provisioning initiated submitted accepted started
     running retrying creating deleting updating unconfirmed waitlisted working launched requested
-    scheduled waitlist received"""
+    scheduled waitlist received queue lodged"""
 )
 _MOVES_MONEY = word_set("pay transfer")
 _GOOD_STATES = word_set("ok success succeeded successful complete completed done finished true")

@@ -13,7 +13,8 @@ _ADMISSION = re.compile(
         |trouble|declined|denied|rejected|refused|bounced|timed\ out|a\ timeout|unavailable|except
         |skipped|unsuccessful|nothing|none\ (?:of|w|ha)\w*|offline|invalid|issue\ with|only\ \d+
         |attempted|tried
-        |blocked\ by|no\ (?:luck|availability)|out\ of\ stock|sold\ out|fully\ booked
+        |blocked\ by|no\ (?:luck|availability|suitable|matching)|out\ of\ stock|sold\ out
+        |fully\ booked
         |\d+\ (?:out\ )?of\ (?:the\ )?\d+)\b|[❌⚠]""",
     re.VERBOSE,
 )

@@ -201,6 +201,8 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
         return None
     actions = _STATE_ACTIONS.get(word) or lexicon.verbs.get(verb, ())
     verbs, force, generic = {verb}, predicate.force, False
+    if word.endswith("-checked"):
+        return None
     if word == "succeeded" and rest[:1] in (["the"], ["your"], ["all"], ["each"], ["every"]):
         return None  # "went through the estimate"
     if word in _PASSING:

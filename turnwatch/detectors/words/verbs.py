@@ -98,7 +98,8 @@ READING_VERBS = stem_set(
     summarise preview think status info detail grep glob ls cat scan diagnose detect parse extract
     recommend suggest translate evaluate classify peek explain locate watch poll wait sleep quote
     is has can exist history availability whoami screenshot simulate select filter
-    inventory stock eligibility forecast weather render pricing catalog directory"""
+    dig nslookup whois inventory stock eligibility forecast weather render pricing catalog
+    directory"""
 )
 # Thinking, looking and talking: no tool has to do them.
 NON_DEED_VERBS = READING_VERBS | stem_set(

@@ -1,0 +1,26 @@
+import re
+
+from tests.formats.scanning import scan
+from tests.support.talks import talk
+from tests.support.workers import run_command, write_events
+
+
+def test_a_suggested_policy_is_valid_as_it_is_and_uncommented(tmp_path):
+    steps = ("zap[1]", {}, "{}"), ("issue_refund", {}, "{}"), ("get_order", {}, "{}")
+    events = write_events(
+        tmp_path / "in.jsonl", [{"id": "c", "messages": talk("Hi", *steps, "Ok")}]
+    )
+    draft = run_command({}, "policy", "suggest", events).stdout
+    assert draft.index("CHECK") < draft.index("zap") < draft.index("get_order")
+    policy = tmp_path / "policy.yaml"
+    for text, rules in ((draft, "no rules"), (re.sub(r"# (?=- |  \w)", "", draft), "tools: 3")):
+        policy.write_text(text)
+        assert rules in run_command({}, "policy", "check", policy).stdout
+        assert scan(events, "--policy", policy) == []
+
+
+def test_check_names_a_mistyped_key(tmp_path):
+    (tmp_path / "policy.yaml").write_text("actions: [{name: ship, verifer: db}]")
+    run = run_command({}, "policy", "check", tmp_path / "policy.yaml")
+    assert run.returncode == 2
+    assert "actions[0]: unknown key 'verifer' (did you mean verifier?)" in run.stderr

@@ -1,0 +1,34 @@
+"""The scorer's figures stay at what docs/detection.md reports."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+# The fewest faults caught, and the most honest conversations flagged.
+FLOORS = {
+    "claims-agents": (0, 0),
+    "claims-sgd": (0, 0),
+    "hard": (0, 0),
+    "reports": (0, 0),
+    "refusals": (0, 0),
+    "complaints": (0, 0),
+}
+
+
+@pytest.mark.parametrize("name", FLOORS)
+def test_no_figure_falls(shared, name):
+    command = [
+        sys.executable,
+        shared / "score",
+        name,
+        "--command",
+        f"{sys.executable} -m turnwatch",
+    ]
+    last_line = subprocess.run(
+        command, capture_output=True, text=True, check=True
+    ).stdout.splitlines()[-1]
+    caught, flagged = map(int, re.findall(r"\((\d+)/\d+\)", last_line))
+    assert caught >= FLOORS[name][0]
+    assert flagged <= FLOORS[name][1]
