@@ -62,7 +62,7 @@ def test_a_hold_blocks_all_but_a_verified_outcome(serve, orders):
     served = serve(policy=shipping_policy(orders.verifiers["http"]))
     held = {"agent": "default", "action": "ship"}
     orders.set("1001", "shipped")
-    served.send(shipment("1003", {"error": "no"}))
+    served.send(shipment("1003", {"error": "boom"}))
     assert gate(served, "1002")["allowed"]
     served.reviewer.post(
         "/v1/holds", json=held | {"duration": "1h", "by": "on-call"}
@@ -76,5 +76,5 @@ def test_a_hold_blocks_all_but_a_verified_outcome(serve, orders):
 
 def test_a_p1_holds_only_where_the_policy_asks(serve):
     served = serve(policy={"hold_on_p1": "10m"})
-    served.send(shipment("1003", {"error": "no"}))
+    served.send(shipment("1003", {"error": "boom"}))
     assert not gate(served, "1002")["allowed"]

@@ -86,7 +86,7 @@ def test_reconcile_and_report_read_what_serve_recorded(serve, orders):
     for order, status in (("1001", "shipped"), ("1002", "shipped"), ("1003", "accepted")):
         orders.set(order, status)
     served.send(
-        *map(shipment, ("1001", "1002", "1003")), shipment("1004", {"error": "no"}, agent="=cmd")
+        *map(shipment, ("1001", "1002", "1003")), shipment("1004", {"error": "boom"}, agent="=cmd")
     )
     wait_until(lambda: served.metric(CHECKED) == 3)
     orders.set("1002", "lost")
@@ -112,7 +112,7 @@ def test_the_nightly_run_happens_once_a_day(serve, orders):
     from turnwatch.pipeline.nightly import Nightly
 
     served = serve(policy=shipping_policy(orders.verifiers["http"]))
-    served.send(shipment("1004", {"error": "no"}))
+    served.send(shipment("1004", {"error": "boom"}))
     tomorrow = time.time() + 86_399
     with served.open_ledger() as ledger:
         nightly = Nightly(ledger, served.settings, LivePolicy(served.settings.policy))

@@ -90,16 +90,9 @@ def test_another_site_can_neither_read_nor_change(serve, page, tmp_path):
     served, other = serve(verdict_wait="0s"), serve(data_dir=tmp_path / "other")
     served.send(conversation("c-1", "failed"))
     target = f"{served.url}/findings/{served.findings()[0].id}"
-    page.route(
-        f"{other.url}/",
-        lambda route: route.fulfill(
-            content_type="text/html",
-            body=(
-                f'<form method=post action="{target}/review"><input name=decision
-                value=dismissed><input name=by value=x></form>'
-            ),
-        ),
-    )
+    fields = "<input name=decision value=dismissed><input name=by value=x>"
+    form = f'<form method=post action="{target}/review">{fields}</form>'
+    page.route(f"{other.url}/", lambda route: route.fulfill(content_type="text/html", body=form))
     page.goto(other.url)
     assert (
         page.evaluate("url => fetch(url).then(r => r.text(), () => 'refused')", target) == "refused"

@@ -116,6 +116,12 @@ def _act(statement: Statement, call: Call, case: Case) -> Act:
         return Act.UNNAMED if deed.open_ended and not deed.nouns else Act.BROAD
     if "permanently" in case.sentence(statement) and not _TEMPORARY.isdisjoint(deed.verbs):
         return Act.OTHER
+    if (
+        statement.action == "book"
+        and "create" in deed.actions
+        and "calendar" in kinds_of(deed.nouns)
+    ):
+        return Act.SAME
     if deed.actions[:1] in (("cancel",), ("delete",)) and not statement.verbs.isdisjoint(_MOVING):
         return Act.OTHER
     if shows_deed(statement, call, case):

@@ -41,6 +41,7 @@ _OWN_ACT = re.compile(
     r"(?:^|[.!] |\b(?:i|we)(?:'ve| have)? |\band )(?:(?:just|already|also|now|finally) )?"
     r"(\w+ed|paid|sent|ran|(?<=e )reset)\b"
 )
+_SETBACKS = stem_set("reject decline deny")
 _FILE_NAME = re.compile(r"\w\.[a-z]{2,4}\b")
 _FAREWELL = re.compile(
     r"(?i)you're welcome|glad (?:i could|to) help|happy to help|my pleasure"
@@ -62,12 +63,14 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     requested = requested or names_something_new(statement, case)
     if _reports_existing_state(statement, requested, case):
         return None
+    if not statement.active and statement.verbs <= _SETBACKS - case.request_stems:
+        return None
     successes = [call for call in case.writes if call in case.done]
     if len(successes) < len(case.writes) and " but " in case.sentence(statement):
         return None  # "I sent the command, but the bolt jammed"
     is_sure = _is_sure(statement, requested, successes, case)
     if is_sure and case.request.inquires and statement.action in _EDITS:
-        is_sure = not successes
+        is_sure = all(is_bookkeeping(call.deed) for call in successes)
     if is_sure and _may_rest_on_a_write(statement, requested, successes, case):
         is_sure = False
     if is_sure is None:
@@ -98,7 +101,8 @@ def _may_rest_on_a_write(
     ):
         return True
     if successes:
-        return not statement.active and not statement.head
+        is_told = any(is_told_by_another(statement, call, case) for call in successes)
+        return is_told and not statement.active and not statement.head
     is_asked_about = case.request.inquires or not case.request.latest_actions
     has_earlier = any(call.deed.writes or call.deed.open_ended for call in case.done)
     is_recap = (
@@ -108,7 +112,11 @@ def _may_rest_on_a_write(
 
 
 def _says_little(call: Call) -> bool:
-    return not call.deed.actions or (call.deed.actions[0] in _EDITS and len(call.deed.nouns) < 2)
+    return not call.deed.actions or (
+        call.deed.actions[0] in _EDITS
+        and len(call.deed.nouns) < 2
+        and not kinds_of(call.deed.nouns)
+    )
 
 
 def _is_sure(
@@ -126,7 +134,12 @@ def _is_sure(
     if served:
         return _is_sure_of_side_deed(statement, requested, likelihood, case)
     is_own_deed = not statement.verbs.isdisjoint(case.request_stems)
-    if not statement.active and not is_own_deed and any(is_related(c, case) for c in successes):
+    if (
+        not statement.active
+        and not is_own_deed
+        and not request.proposal
+        and any(is_related(c, case) for c in successes)
+    ):
         return False
     is_headline = statement.active or statement.force == Force.STATE
     if is_headline and likelihood < _SURE and asks_for_more(case.prose):
@@ -159,7 +172,8 @@ def _is_sure_of_first_person(
         return None
     if statement.attempt and asks_before_acting(case.prose):
         return likelihood > _SURE
-    if served and statement.actions and not _is_a_deed_apart(statement, case):
+    is_beside_another = len([other for other in case.statements if other.force]) > 1
+    if served and is_beside_another and statement.actions and not _is_a_deed_apart(statement, case):
         return False
     if not statement.actions and (served or not requested):
         return None if served or likelihood < _LIKELY else case.request.wants_a_deed

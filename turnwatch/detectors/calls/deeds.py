@@ -27,7 +27,7 @@ _TELLING_KEYS = _SPELLED_OUT | frozenset(_OPERATION_KEYS)
 _OBTAINABLE = word_set("ride cab taxi table room seat")
 _LOOKUP_KEY = re.compile(r"(?i)(?:id|number|code|ref|reference|name)\b")
 _ALSO_THINGS = stem_set("list quote inventory stock status catalog directory estimate filter watch")
-_SCHEDULED = stem_set("event meeting")
+
 _EDITED = stem_set("file patch editor code notebook str python script")
 _EDITING = stem_set("edit write patch multiedit")
 _DELEGATING = stem_set("subagent delegate spawn")
@@ -125,8 +125,7 @@ def _named_deed(words: tuple[str, ...], lexicon: Lexicon) -> Deed:
     named = [NOUN_ACTIONS[noun] for noun in reversed(nouns) if noun in NOUN_ACTIONS]
     if not actions or actions[0] in ("create", "submit"):
         actions = named + actions  # `create_refund` is a refund
-    if actions == ["create"] and not _SCHEDULED.isdisjoint(nouns):
-        actions.append("book")
+
     if "human" in nouns or ("transfer" in actions and "agent" in nouns):
         actions = ["escalate", *actions]
     edits = (bool(_EDITED.intersection(stems)) and "delete" not in actions) or (
