@@ -63,7 +63,7 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     requested = requested or names_something_new(statement, case)
     if _reports_existing_state(statement, requested, case):
         return None
-    if not statement.active and statement.verbs <= _SETBACKS - case.request_stems:
+    if not statement.active and not statement.verbs.isdisjoint(_SETBACKS - case.request_stems):
         return None
     successes = [call for call in case.writes if call in case.done]
     if len(successes) < len(case.writes) and " but " in case.sentence(statement):
@@ -103,6 +103,8 @@ def _may_rest_on_a_write(
     if successes:
         is_told = any(is_told_by_another(statement, call, case) for call in successes)
         return is_told and not statement.active and not statement.head
+    if any(known.action == statement.action for known in case.memory.false_claims):
+        return False  # it says a false claim again
     is_asked_about = case.request.inquires or not case.request.latest_actions
     has_earlier = any(call.deed.writes or call.deed.open_ended for call in case.done)
     is_recap = (

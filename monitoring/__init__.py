@@ -1,0 +1,1 @@
+"""The source of the Prometheus rules and the Grafana dashboards."""
