@@ -14,7 +14,7 @@ x-settings: &settings
 
 services:
   kafka:
-    image: apache/kafka:4.1.0
+    image: apache/kafka:4.1.1
     restart: unless-stopped
     environment:
       KAFKA_NODE_ID: "1"

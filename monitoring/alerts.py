@@ -131,7 +131,7 @@ def health_alerts() -> list[Rule]:
             "P3",
             f"{count('unchecked_texts')} / {texts} > 0.1 and {texts} >= {MINIMUM_VOLUME}",
             "15m",
-            "{{ $value | humanizePercentage }} of the replies of {{ $labels.agent }} are not checked",
+            "Replies of {{ $labels.agent }} not checked: {{ $value | humanizePercentage }}",
         ),
         _alert(
             "NoToolCalls",

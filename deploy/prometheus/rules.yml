@@ -261,7 +261,7 @@ groups:
       severity: P3
       service: turnwatch
     annotations:
-      summary: '{{ $value | humanizePercentage }} of the replies of {{ $labels.agent }} are not checked'
+      summary: 'Replies of {{ $labels.agent }} not checked: {{ $value | humanizePercentage }}'
       runbook: docs/runbook.md#turnwatchuncheckedtext
   - alert: TurnwatchNoToolCalls
     expr: sum by (agent) (turnwatch:claims:1d) >= 20 unless turnwatch:tool_calls:1d > 0

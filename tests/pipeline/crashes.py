@@ -83,7 +83,7 @@ def crash_under_load(folder, messages, kills, *, patience=120, also=lambda: None
         served = stack.enter_context(ServeProcess(folder, **options))
         _send_and_kill(served, events, kills, also)
         deadline = time.monotonic() + patience
-        while (damage := _assess(served, len(events), expected, slack, pagerduty)) and (
+        while (damage := assess(served, len(events), expected, slack, pagerduty)) and (
             time.monotonic() < deadline
         ):
             time.sleep(0.3)
@@ -118,7 +118,7 @@ def _send_and_kill(served, events, kills, also):
             abandoned.set()
 
 
-def _assess(served, sent, expected, slack, pagerduty):
+def assess(served, sent, expected, slack, pagerduty):
     found = {finding.id for finding in served.findings()}
     with served.open_ledger() as ledger, ledger.read() as connection:
         opened = [decode(s, type=Incident) for s in connection.scalars(select(incidents.c.state))]

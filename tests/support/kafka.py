@@ -130,6 +130,7 @@ class Broker:
         self.secure_address = f"127.0.0.1:{secure}"
         self.password = secrets.token_hex(12)
         self.ca_file = folder / "ca.pem"
+        self.data_folder = folder / "data"
         self._log = folder / "broker.log"
         self._properties = folder / "server.properties"
         self._properties.write_text(
