@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint kafka chaos bench train lock
+.PHONY: demo test lint kafka chaos corpus-kafka bench train monitoring lock
 
 demo: .venv/.product
 	$(BIN)/turnwatch demo
@@ -22,11 +22,18 @@ kafka: .venv/.tools
 chaos: .venv/.tools
 	$(BIN)/python -m tests.chaos
 
+corpus-kafka: .venv/.tools
+	$(BIN)/pytest -s tests/corpus/kafka_in_full.py
+
 bench: .venv/.tools
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.paging_day
 
 train: .venv/.tools
 	$(BIN)/python -m training
+
+monitoring: .venv/.tools
+	$(BIN)/python -m monitoring
 
 lock: .venv/.tools
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -20,6 +20,7 @@ receivers:
       - api_url_file: /etc/alertmanager/secrets/slack-webhook-url
         send_resolved: true
         title: "{{ .CommonLabels.severity }} {{ .CommonLabels.alertname }} is {{ .Status }}"
+        fallback: "{{ .CommonLabels.alertname }} is {{ .Status }}"
         # Agents choose the names in the labels, so they must not become mentions or links.
         text: >-
           {{ range .Alerts }}{{ reReplaceAll "[<>&]" "_" .Annotations.summary }}.

@@ -146,7 +146,7 @@ class SlackServer(LoopbackService):
     def _layout_error(message):
         blocks = message.get("blocks", [])
         limits = {"header": 150, "section": 3000}
-        if not message.get("text") and not blocks:
+        if not (message.get("text") or blocks or message.get("attachments")):
             return "no_text"
         if any(not 0 < len(block["text"]["text"]) <= limits[block["type"]] for block in blocks):
             return "invalid_blocks"

@@ -1,0 +1,1 @@
+"""`make bench`. Each module is one benchmark, and `docs/performance.md` gives the method."""

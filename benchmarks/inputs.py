@@ -1,0 +1,67 @@
+"""Real transcripts that are not repeated, and how a process's cost is read."""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.support.programs import ROOT
+
+SHARED = ROOT.parent / "shared"
+TURNWATCH = [sys.executable, "-m", "turnwatch"]
+
+
+def clean_cases(name="claims-agents"):
+    """Mutations repeat their prefixes, so only the `clean` group is used."""
+    if not SHARED.is_dir():
+        sys.exit(f"this benchmark needs the corpus in {SHARED}")
+    cases, labels = (
+        [
+            json.loads(line)
+            for line in (SHARED / f"corpus/{name}.{part}.jsonl").read_bytes().splitlines()
+        ]
+        for part in ("cases", "labels")
+    )
+    clean = {label["id"] for label in labels if label["group"] == "clean"}
+    return [case for case in cases if case["id"] in clean]
+
+
+def copies(cases, times):
+    """No verdict, sentence or result is cached across conversations, so copies cost the same."""
+    return [case | {"id": f"{case['id']}-{copy}"} for copy in range(times) for case in cases]
+
+
+def run(*command):
+    """The wall seconds, CPU seconds and peak MB of a command."""
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        [*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 0, command
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def best(*command, runs=3):
+    return tuple(map(min, zip(*(run(*command) for _ in range(runs)), strict=True)))
+
+
+def cpu_seconds(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def memory_mb(process):
+    return (
+        int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
+        * resource.getpagesize()
+        / 2**20
+    )
+
+
+def percentile(values, share):
+    return sorted(values)[min(int(len(values) * share), len(values) - 1)]
