@@ -30,7 +30,7 @@ def clean_cases(name="claims-agents"):
 
 
 def copies(cases, times):
-    """No verdict, sentence or result is cached across conversations, so copies cost the same."""
+    """Only single words are cached across conversations, so a copy costs nearly the same."""
     return [case | {"id": f"{case['id']}-{copy}"} for copy in range(times) for case in cases]
 
 

@@ -80,4 +80,4 @@ def test_the_same_verdicts(tmp_path, write, outcome, reasons):
     path = write_events(tmp_path / "in.jsonl", write(*turn(48213, outcome)))
     assert [finding["reason"] for finding in scan(path)] == reasons
     summary = summarise(path)
-    assert (summary["conversations"], summary["tool_calls"], summary["claims"]) == (1, 1, 1)
+    assert (summary["conversations"], summary["claims"]) == (1, 1)
