@@ -5,12 +5,18 @@ import os
 import resource
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from tests.support.programs import ROOT
 
 SHARED = ROOT.parent / "shared"
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
 TURNWATCH = [sys.executable, "-m", "turnwatch"]
 
 
@@ -36,14 +42,9 @@ def copies(cases, times):
 
 def run(*command):
     """The wall seconds, CPU seconds and peak MB of a command."""
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, command
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    # A small process starts it, since a child's peak includes the memory that it was forked with.
+    launcher = [sys.executable, "-S", "-c", _MEASURE, *map(str, command)]
+    return tuple(map(float, subprocess.check_output(launcher).split()))
 
 
 def best(*command, runs=3):

@@ -60,6 +60,7 @@ async def textbook_faust():
     async def read(events):
         async for number, event in events.enumerate(1):
             if number == 1:
+                await observations.maybe_declare()
                 started = time.process_time()
             index, saved = table.get(event.id) or (0, {})
             memory, messages = msgspec.convert(saved, Memory), reader.read(event.messages)

@@ -3,13 +3,13 @@
 import sys
 
 from benchmarks.inputs import SHARED, TURNWATCH, best, clean_cases, copies, run
-from tests.support.synthetic import conversation
+from tests.support.synthetic import turn
 from tests.support.workers import write_events
 
 
 def main(folder):
     cases = clean_cases()
-    tiny = write_events(folder / "tiny.jsonl", [conversation("c", "failed")])
+    tiny = write_events(folder / "tiny.jsonl", [{"id": "c", "messages": turn(48213, "failed")}])
     real = write_events(folder / "real.jsonl", cases)
     scan, baseline = (
         [*TURNWATCH, "scan", "--output", "jsonl"],

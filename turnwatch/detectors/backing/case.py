@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from turnwatch.detectors.backing.request import Request, read_request
@@ -14,14 +14,17 @@ from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.prose import sentences
 from turnwatch.detectors.text.stance import admits_failure, is_aside
 from turnwatch.detectors.text.statements import Statement
+from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import content_stems
 from turnwatch.model.observations import Line, Reason, Verdict
 
 _MAX_CALLS = 400
-_MAX_LOOKUPS = 60
+DONE = ("succeeded", "unfinished", "partial")
+_RECENT_WRITES = 8
+_MAX_LOOKUPS = 30
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_FALSE_FIELD = re.compile(r"""\b\w+["']?\s?[:=]\s?(?:[Ff]alse|null|None|0\b|\[\])""")
+_FALSE_FIELD = re.compile(r"""\b\w++["']?\s?[:=]\s?(?:[Ff]alse|null|None|0\b|\[\])""")
 _FREE_TEXT = re.compile(
     r"""["'](?:body|text|content|note|comment|description|reason|summary|subject)["']:\s?"""
     r"""(?:"[^"]*"|'[^']*')"""
@@ -55,7 +58,8 @@ class Case:
         self.writes = [call for call in possible_writes if call.turn == turn]
         self.earlier_writes = [call for call in possible_writes if call.turn < turn]
         self._texts: dict[int, str] = {}
-        self._stems_in = cache(_stems_in)
+        self._fields: dict[int, str] = {}
+        self._stems: dict[str, set[str]] = {}
 
     @cached_property
     def lookups(self) -> list[Call]:
@@ -67,7 +71,7 @@ class Case:
     def done(self) -> list[Call]:
         """The writes of any turn that went through or were set going."""
         writes = self.earlier_writes + self.writes
-        return [call for call in writes if call.status in ("succeeded", "unfinished", "partial")]
+        return [call for call in writes if call.status in DONE]
 
     @cached_property
     def said(self) -> list[Line]:
@@ -96,6 +100,17 @@ class Case:
         """All that the agent could have taken a value from."""
         heard = [line.text.lower() for line in self.said if line.kind == "user"]
         return " ".join([self.memory.briefing, *heard, *map(self.text_of, self.calls[-100:])])
+
+    def candidates(self, statement: Statement) -> list[Call]:
+        """The earlier writes that a statement may recall, the latest first.
+
+        Beyond the last few, a call must share its action or one of its identifiers.
+        """
+        older, recent = self.earlier_writes[:-_RECENT_WRITES], self.earlier_writes[-_RECENT_WRITES:]
+        named = identifiers(" ".join(statement.words)) if older else []
+        by_name = [c for c in older if any(value in c.arguments.lower() for value in named)]
+        by_action = [c for c in older if statement.action in c.deed.actions and c not in by_name]
+        return [*recent[::-1], *by_name[:-_RECENT_WRITES:-1], *by_action[:-_RECENT_WRITES:-1]]
 
     def sentence(self, statement: Statement) -> str:
         return self.reply[statement.start : statement.end]
@@ -135,11 +150,18 @@ class Case:
 
     def fields_of(self, call: Call) -> str:
         """The arguments and result without free text, or fields that are false or empty."""
-        fields = f"{_FREE_TEXT.sub('', call.arguments)} {_echoless(call)}"
-        return _FALSE_FIELD.sub("", fields)
+        if (fields := self._fields.get(id(call))) is None:
+            text = f"{_FREE_TEXT.sub('', call.arguments)} {_echoless(call)}"
+            fields = self._fields[id(call)] = _FALSE_FIELD.sub("", text)
+        return fields
 
     def field_stems(self, call: Call) -> set[str]:
         return self._stems_in(self.fields_of(call))
+
+    def _stems_in(self, text: str) -> set[str]:
+        if (stems := self._stems.get(text)) is None:
+            stems = self._stems[text] = content_stems(_CAMEL_HUMP.sub(" ", text))
+        return stems
 
     def arguments_of(self, call: Call) -> list[tuple[str, Any]]:
         return list(scalars(parse_document(call.arguments)))
@@ -147,7 +169,3 @@ class Case:
 
 def _echoless(call: Call) -> str:
     return _FREE_TEXT.sub(lambda m: "" if m[0][-20:] in call.arguments else m[0], call.result)
-
-
-def _stems_in(text: str) -> set[str]:
-    return content_stems(_CAMEL_HUMP.sub(" ", text))

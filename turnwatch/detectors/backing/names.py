@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from turnwatch.detectors.backing.case import Case, Ruling
+from turnwatch.detectors.backing.case import DONE, Case, Ruling
 from turnwatch.detectors.backing.linking import FAIR, link
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.prose import straighten
@@ -102,7 +102,8 @@ def _names_given(call: Call, case: Case) -> list[str]:
 
 
 def _like_deeds(statement: Statement, case: Case) -> list[Call]:
-    return [call for call in case.done if link(statement, call, case) >= FAIR]
+    calls = case.writes + case.candidates(statement)
+    return [call for call in calls if call.status in DONE and link(statement, call, case) >= FAIR]
 
 
 def _targets_of(call: Call, case: Case) -> str:

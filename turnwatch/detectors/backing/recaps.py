@@ -14,7 +14,6 @@ from turnwatch.detectors.text.values import identifiers, names, shape
 from turnwatch.detectors.words.stems import content_stems, stem
 from turnwatch.model.observations import Reason
 
-_MAX_RECALLED = 40
 _AS_WELL = re.compile(r"\b(?:too|as well|also|another|separate)\b")
 _PAST_FORM = re.compile(r"^\W*([a-z]+ed)\b")
 _RUNNING = re.compile(r"""(?i)(?:state|status)\W+(?:running|in.progress|queued|pending)\b""")
@@ -23,7 +22,7 @@ _REASONS: dict[str, Reason] = {"failed": "call_failed", "denied": "call_denied"}
 
 
 def rule_on_recap(statement: Statement, requested: bool, case: Case) -> Ruling | None:
-    calls = case.earlier_writes[: -_MAX_RECALLED - 1 : -1]
+    calls = case.candidates(statement)
     scored = [(link(statement, call, case), call) for call in calls]
     best = max((score for score, _ in scored), default=0)
     if not best:
