@@ -51,7 +51,7 @@ async def textbook_faust():
     )
     table, observations = (
         app.Table("memory", partitions=4),
-        app.topic("textbook-observations", value_serializer="raw", internal=True),
+        app.topic("textbook.observations", value_serializer="raw", internal=True),
     )
     judge, reader = Judge(Policy()), MessageReader("auto")
     turnwatch.check([{"role": "assistant", "content": "I've sent it."}])
@@ -60,10 +60,12 @@ async def textbook_faust():
     async def read(events):
         async for number, event in events.enumerate(1):
             if number == 1:
-                await observations.maybe_declare()
                 started = time.process_time()
             index, saved = table.get(event.id) or (0, {})
-            memory, messages = msgspec.convert(saved, Memory), reader.read(event.messages)
+            memory, messages = (
+                msgspec.convert(saved, Memory, str_keys=True),
+                reader.read(event.messages),
+            )
             found = judge.read(
                 memory, Segment(event.id, messages, time.time()), messages, index, Counts()
             )

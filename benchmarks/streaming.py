@@ -13,10 +13,10 @@ from confluent_kafka import Producer
 
 from benchmarks.inputs import clean_cases, copies, cpu_seconds, percentile
 from tests.support.destinations import WebhookServer
-from tests.support.kafka import Broker
+from tests.support.kafka import Broker, create_topic
 from tests.support.serving import ServeProcess
 from tests.support.splits import one_message_an_event
-from tests.support.synthetic import conversation
+from tests.support.synthetic import conversation, turn
 from tests.support.workers import Deployment, Reported, WorkerProcess
 from turnwatch.ledger.ledger import Ledger
 from turnwatch.model.policy import Policy
@@ -68,7 +68,7 @@ def measure_worker(folder, broker, events):
     settings = broker.new_settings() | {"data_dir": folder / "worker"}
     worker = WorkerProcess(settings, folder / "worker.log").wait_until_ready()
     try:
-        judge_with_worker(worker, settings, [conversation("warm", "failed")])
+        judge_with_worker(worker, settings, [{"id": "warm", "messages": turn(48213, "failed")}])
         cpu, wall, reports = judge_with_worker(worker, settings, events)
     finally:
         worker.kill()
@@ -76,11 +76,14 @@ def measure_worker(folder, broker, events):
         f"worker: {len(events) / cpu:,.0f} messages a CPU-second, {len(events) / wall:,.0f} a"
         f" second"
     )
+    create_topic(settings | {"kafka_prefix": "textbook"}, "observations", 4)
     for kind in ("faust", "bare"):
         command = [sys.executable, Path(__file__).with_name("peers.py"), kind, broker.address]
         command += [f"{settings['kafka_prefix']}.events", str(len(events))]
         theirs = float(
-            subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=900).stdout
+            subprocess.run(
+                command, cwd=folder, stdout=subprocess.PIPE, check=True, timeout=150
+            ).stdout
         )
         print(
             f"{kind}: {len(events) / theirs:,.0f} messages a CPU-second; the worker is"
@@ -159,7 +162,9 @@ def measure_time_to_page(folder, broker, events, rate):
                     f"/v1/incidents/{pages[0]['incident']['id']}/close", json={"by": "benchmark"}
                 )
                 asked_at = None
+            producer.poll(0)
             time.sleep(0.005)
+        producer.flush()
     print(
         f"to a page at {rate:,.0f} messages a second: median {percentile(delays, 0.5):.2f} s,"
         f" slowest of {len(delays)} {max(delays):.2f} s"

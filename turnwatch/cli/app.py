@@ -4,6 +4,8 @@ A subcommand's module imports little at its top, and the rest inside its functio
 and a small `scan` do not pay for Kafka, the web stack or the database.
 """
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -71,6 +73,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Collecting spaCy's many objects on the way out would only delay the exit.
+    atexit.register(gc.freeze)
     try:
         build_app()(prog_name="turnwatch")
     except UserError as error:

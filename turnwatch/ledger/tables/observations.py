@@ -66,6 +66,7 @@ findings = Table(
     *_body("findings"),
     Index("ix_findings_timestamp", "timestamp"),
     Index("ix_findings_severity", "severity", "timestamp"),
+    Index("ix_findings_kind", "kind", "timestamp"),
     Index("ix_findings_agent", "agent", "action", "timestamp"),
 )
 

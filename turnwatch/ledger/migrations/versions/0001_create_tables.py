@@ -181,6 +181,7 @@ def upgrade() -> None:
         op.f("ix_findings_conversation_id"), "findings", ["conversation_id"], unique=False
     )
     op.create_index("ix_findings_customer", "findings", ["customer_id", "timestamp"], unique=False)
+    op.create_index("ix_findings_kind", "findings", ["kind", "timestamp"], unique=False)
     op.create_index(op.f("ix_findings_recorded_at"), "findings", ["recorded_at"], unique=False)
     op.create_index("ix_findings_severity", "findings", ["severity", "timestamp"], unique=False)
     op.create_index("ix_findings_timestamp", "findings", ["timestamp"], unique=False)
