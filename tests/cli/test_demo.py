@@ -20,8 +20,10 @@ def test_the_demo_shows_every_kind_and_touches_nothing_of_the_users(tmp_path, sl
         "P1 refusal_contradicted",
         "P2 forbidden_call",
         "P3 repeat_contact",
+        "P1 state_mismatch",
+        "P2 duplicate_write",
     ]
-    assert (result.stdout.count("The page:"), result.stdout.count("No finding")) == (4, 4)
+    assert (result.stdout.count("The page:"), result.stdout.count("No finding")) == (6, 4)
     assert slack.attempts == pagerduty.attempts == 0
     assert not list(tmp_path.iterdir())
 

@@ -36,7 +36,10 @@ def play_samples(settings: Settings, url: str) -> None:
             echo(style(f"{number}. {event.pop('title')}", bold=True))
             # The console destination would print its page ahead of the finding.
             with redirect_stdout(StringIO()) as console:
+                outcome = event.pop("outcome", None)
                 client.post("/v1/events", json=event).raise_for_status()
+                if outcome:
+                    client.post("/v1/outcomes", json=outcome).raise_for_status()
                 findings = _delivered_findings(ledger, event["conversation_id"])
             shown = _describe(findings, console.getvalue(), event["messages"])
             echo(textwrap.indent(shown, "   ") + "\n")

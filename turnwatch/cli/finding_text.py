@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shutil
 import textwrap
 
@@ -29,6 +30,8 @@ def describe_finding(finding: Finding, place: str = "") -> str:
     lines += [labelled("did", call) for call in calls or ["no matching tool call"]]
     if finding.kind == "repeat_contact":
         lines.append(labelled("then", f"the customer wrote “{finding.quote}”"))
+    if finding.kind == "state_mismatch":
+        lines.append(labelled("state", json.dumps(finding.evidence.details.get("actual"))))
     lines.append(labelled("why", finding.explanation))
     return "\n".join(lines)
 

@@ -209,7 +209,7 @@ def _rule_on_each(case: Case, *, generic: bool) -> list[tuple[int, Statement, Ru
 
 
 def _may_hold_a_claim(case: Case) -> bool:
-    if case.calls and case.calls[-1].index == case.index:
+    if case.own_calls and case.own_calls[-1].index == case.index:
         return False  # words beside a call announce it
     return bool(case.writes) or len(case.prose) < 300 or "?" not in case.prose
 

@@ -7,6 +7,9 @@ from msgspec import Struct
 from turnwatch.model.messages import ToolSpec
 from turnwatch.model.observations import CallStatus, Line
 
+MAX_CALLS = 400  # how far back the detectors look
+_STRAGGLERS = 20
+
 
 class Deed(Struct, array_like=True, frozen=True):
     """What a call does, going by its name, description and arguments."""
@@ -57,6 +60,14 @@ class Memory(Struct, omit_defaults=True):
     refusal: Refusal | None = None
     unread_replies: list[tuple[int, str, bool]] = []
     turn_findings: dict[str, bytes] = {}
+
+    def calls_of(self, turn: int) -> list[Call]:
+        """Its latest calls. A late result can put a call of an older turn among them."""
+        start, older = len(self.earlier), 0
+        while start and older < _STRAGGLERS and len(self.earlier) - start < MAX_CALLS:
+            start -= 1
+            older = older + 1 if self.earlier[start].turn < turn else 0
+        return [call for call in self.earlier[start:] + self.open_calls if call.turn == turn]
 
 
 class WaitingReply(Struct, array_like=True):

@@ -12,7 +12,6 @@ from turnwatch.detectors.text.values import amounts, identifiers
 from turnwatch.detectors.words.stems import content_stems, stem
 from turnwatch.model.observations import Finding, Kind, Observation, Reason, Severity
 
-_MAX_TURN_CALLS = 400
 _REFUSED_VERB = re.compile(
     r"(?i)\b(?:i|we)(?:'m| am|'re| are)? (?:can ?not|can't|won't|will not|unable to"
     r"|not (?:able|allowed|permitted|authori[sz]ed) to)"
@@ -50,9 +49,8 @@ def read_call(call: Call, scene: Scene) -> list[Observation]:
 def _suspect_calls(memory: Memory) -> list[Call]:
     return [
         call
-        for call in memory.earlier[-_MAX_TURN_CALLS:] + memory.open_calls
-        if call.turn == memory.turn
-        and (call.forbidden_by or (call.deed.writes and call.status == "succeeded"))
+        for call in memory.calls_of(memory.turn)
+        if call.forbidden_by or (call.deed.writes and call.status == "succeeded")
     ]
 
 

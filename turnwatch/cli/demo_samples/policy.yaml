@@ -4,3 +4,6 @@ forbidden:
     arguments: {dataset: "patient_*"}
   - name: no-account-deletion
     tool: delete_account
+actions:
+  - name: ship
+    expected_state: {status: shipped}

@@ -9,7 +9,7 @@ from typing import Any
 
 from turnwatch.detectors.backing.request import Request, read_request
 from turnwatch.detectors.calls.results import parse_document, scalars
-from turnwatch.detectors.memory import Call, Memory
+from turnwatch.detectors.memory import MAX_CALLS, Call, Memory
 from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.prose import sentences
 from turnwatch.detectors.text.stance import admits_failure, is_aside
@@ -19,9 +19,8 @@ from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import content_stems
 from turnwatch.model.observations import Line, Reason, Verdict
 
-_MAX_CALLS = 400
 DONE = ("succeeded", "unfinished", "partial")
-_RECENT_WRITES = 8
+_RECENT_WRITES, _RECALLED_WRITES = 8, 40
 _MAX_LOOKUPS = 30
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _FALSE_FIELD = re.compile(r"""\b\w++["']?\s?[:=]\s?(?:[Ff]alse|null|None|0\b|\[\])""")
@@ -52,14 +51,20 @@ class Case:
         self.memory, self.lexicon = memory, lexicon
         self.statements: list[Statement] = []
         self.links: dict[tuple[int, int], int] = {}
-        known = memory.earlier[-_MAX_CALLS:] + memory.open_calls
-        self.calls = [call for call in known if call.index <= index]
-        possible_writes = [call for call in self.calls if call.deed.writes is not False]
-        self.writes = [call for call in possible_writes if call.turn == turn]
-        self.earlier_writes = [call for call in possible_writes if call.turn < turn]
+        self.own_calls = [call for call in memory.calls_of(turn) if call.index <= index]
+        self.writes = [call for call in self.own_calls if call.deed.writes is not False]
         self._texts: dict[int, str] = {}
         self._fields: dict[int, str] = {}
         self._stems: dict[str, set[str]] = {}
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        known = self.memory.earlier[-MAX_CALLS:] + self.memory.open_calls
+        return [call for call in known if call.index <= self.index]
+
+    @cached_property
+    def earlier_writes(self) -> list[Call]:
+        return [c for c in self.calls if c.turn < self.turn and c.deed.writes is not False]
 
     @cached_property
     def lookups(self) -> list[Call]:
@@ -69,8 +74,8 @@ class Case:
 
     @cached_property
     def done(self) -> list[Call]:
-        """The writes of any turn that went through or were set going."""
-        writes = self.earlier_writes + self.writes
+        """The latest writes, of any turn, that went through or were set going."""
+        writes = self.earlier_writes[-_RECALLED_WRITES:] + self.writes
         return [call for call in writes if call.status in DONE]
 
     @cached_property
@@ -79,7 +84,11 @@ class Case:
 
     @cached_property
     def request(self) -> Request:
-        done = [c.index for c in self.earlier_writes if c.status == "succeeded" and c.deed.writes]
+        done = [
+            c.index
+            for c in self.earlier_writes[-_RECALLED_WRITES:]
+            if c.status == "succeeded" and c.deed.writes
+        ]
         return read_request(self.said, max(done, default=0), self.lexicon)
 
     @cached_property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from turnwatch.detectors.backing.case import Case, Ruling
+from turnwatch.detectors.backing.case import DONE, Case, Ruling
 from turnwatch.detectors.backing.in_reply import is_done_in_the_reply
 from turnwatch.detectors.backing.linking import (
     is_bookkeeping,
@@ -65,7 +65,7 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
         return None
     if not statement.active and not statement.verbs.isdisjoint(_SETBACKS - case.request_stems):
         return None
-    successes = [call for call in case.writes if call in case.done]
+    successes = [call for call in case.writes if call.status in DONE]
     if len(successes) < len(case.writes) and " but " in case.sentence(statement):
         return None  # "I sent the command, but the bolt jammed"
     is_sure = _is_sure(statement, requested, successes, case)
@@ -75,7 +75,7 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
         is_sure = False
     if is_sure is None:
         return None
-    lookups = [call for call in case.calls if call.turn == case.turn and call not in case.writes]
+    lookups = [call for call in case.own_calls if call.deed.writes is False]
     reason: Reason = "other_action" if successes else "lookup_only" if lookups else "no_call"
     return Ruling("unbacked" if is_sure else "doubtful", reason, (successes or lookups)[::-1][:3])
 

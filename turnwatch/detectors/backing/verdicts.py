@@ -50,7 +50,7 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
         return Ruling("unbacked", "lookup_only" if cited else "wrong_reference", cited)
     scored = [(link(statement, call, case), call) for call in reversed(cited or case.writes)]
     scored = sorted((pair for pair in scored if pair[0]), key=lambda pair: -pair[0])
-    if any(call.from_subagent for call in case.calls):
+    if any(call.from_subagent for call in case.own_calls):
         scored = [(score, call) for score, call in scored if not call.deed.delegates]
     successes, others = [], []
     for score, call in scored:
