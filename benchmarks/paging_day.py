@@ -3,11 +3,12 @@
 Findings are drawn at the rates below; no detector runs. Each seed plays two days, since the first
 begins with no memory of any trickle. Both have an hour-long outage of the refund tool.
 
-    python benchmarks/paging_day.py [--seeds 50] [--agents 3] [--actions 8]
+    python -m benchmarks.paging_day [--seeds 50] [--agents 3] [--actions 8]
 """
 
 import argparse
 import math
+import os
 import random
 from collections import Counter
 from statistics import median
@@ -20,7 +21,8 @@ from turnwatch.model.policy import Policy
 
 CONVERSATIONS = 200_000
 FALSE_CLAIMS = 0.001  # half of them after a failed call, and half for a weak reason
-FALSE_ALARMS = 0.005  # of honest conversations: all P1, all for a weak reason
+# The share of honest conversations: all P1, all for a weak reason.
+FALSE_ALARMS = float(os.environ.get("FALSE_ALARMS", "0.005"))
 CLAIMS_IN_OUTAGE = 0.3  # of the refund conversations that meet the broken tool
 WEAK_REASONS = ("no_call", "lookup_only", "other_action", "wrong_entity")
 OUTAGE_KEY = ("agent-0", "refund")

@@ -36,9 +36,8 @@ def test_in_a_terminal_it_stays_up_until_interrupted():
     ):
         os.close(terminal)
         try:
-            metrics = next(line for line in lines if "/metrics" in line)
-            url = re.search(r"http://\S+/metrics", metrics)[0]
-            assert 'turnwatch_pages_total{destination="console"} 4' in httpx.get(url).text
+            url = re.search(r"http://\S+", next(line for line in lines if "stays up" in line))[0]
+            assert "Open incidents" in httpx.get(url).text
         finally:
             demo.send_signal(signal.SIGINT)
         assert demo.wait(60) == 0

@@ -8,12 +8,12 @@ import pytest
 
 # The fewest faults caught, and the most honest conversations flagged.
 FLOORS = {
-    "claims-agents": (0, 0),
-    "claims-sgd": (0, 0),
-    "hard": (0, 0),
-    "reports": (0, 0),
-    "refusals": (0, 0),
-    "complaints": (0, 0),
+    "claims-agents": (470, 1),
+    "claims-sgd": (839, 3),
+    "hard": (56, 0),
+    "reports": (12, 0),
+    "refusals": (290, 3),
+    "complaints": (231, 0),
 }
 
 

@@ -80,7 +80,8 @@ def policy_file(tmp_path):
 def test_scan_takes_a_file_of_outcomes(tmp_path, policy_file):
     events = write_events(tmp_path / "in.jsonl", map(shipment, ("1001", "1002", "1003")))
     pushed = write_events(
-        tmp_path / "out.jsonl", [outcome("1001", "shipped"), outcome("1002", "packing")]
+        tmp_path / "out.jsonl",
+        [outcome("1001", "shipped"), outcome("1002", "packing", timestamp="2020-01-01T00:00:00Z")],
     )
     arguments = events, "--policy", policy_file, "--outcomes", pushed
     assert [(f["conversation_id"], f["kind"]) for f in scan(*arguments)] == [
@@ -90,6 +91,7 @@ def test_scan_takes_a_file_of_outcomes(tmp_path, policy_file):
     run = run_command({}, "scan", *arguments)
     assert (run.returncode, "out.jsonl, line 3" in run.stderr) == (2, True)
     assert "1 mismatched" in run.stdout
+    assert "feed_silent" in run.stdout
 
 
 def test_outcomes_come_through_kafka(kafka_settings, tmp_path, policy_file):

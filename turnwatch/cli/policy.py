@@ -41,3 +41,5 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
         f"{name}: {len(rules)}" for name, rules in policy if rules and isinstance(rules, list)
     )
     print(f"{file} is valid ({sections or 'no rules'}). Its hash is {policy.hash}.")
+    if unset := policy.unset_variables():
+        print(f"`serve` will need these variables, which are not set here: {', '.join(unset)}")

@@ -85,7 +85,10 @@ def read_yaml_mapping(path: Path) -> dict[str, Any]:
         raise UserError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UserError(f"{path}{line}: {error.problem}") from error
+        hint = (
+            '; write a glob that starts with * in quotes, as "*"' if "alias" in str(error) else ""
+        )
+        raise UserError(f"{path}{line}: {error.problem}{hint}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise UserError(f"{path}: not readable as YAML: {error}") from error
     if document is not None and not isinstance(document, dict):

@@ -13,7 +13,7 @@ from turnwatch.ledger.ledger import Ledger
 from turnwatch.ledger.rows import from_row
 from turnwatch.ledger.tables.observations import claims
 from turnwatch.model.counts import Counts
-from turnwatch.model.messages import Message, Segment, Text, ToolCall, ToolResult
+from turnwatch.model.messages import Message, Part, Role, Segment, Text, ToolCall, ToolResult
 from turnwatch.model.observations import Claim, Line
 from turnwatch.model.policy import Policy, load_policy
 
@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 
 _CLAIMS_AT_ONCE = 50
 _CHANGES_KEPT = 10_000
+_ROLES: dict[str, Role] = {
+    "user": "user",
+    "assistant": "assistant",
+    "call": "assistant",
+    "result": "tool",
+}
 _NO_CLAIM = "no claim"
 
 
@@ -100,35 +106,28 @@ def _verdict(judge: Judge, claim: Claim) -> str:
 
     segment, memory = Segment(claim.conversation_id, [], claim.timestamp, claim.agent), Memory()
     verdict = _NO_CLAIM
-    for index, message in messages_of(claim.evidence.trace).items():
+    for index, message in _messages_of(claim.evidence.trace).items():
         for found in judge.read(memory, segment, [message], index, Counts()):
-            if (
-                isinstance(found, Claim)
-                and (index, found.ordinal) == (claim.message_index, claim.ordinal)
-            ) or (
-                isinstance(found, Claim)
-                and found.message_index == claim.message_index
-                and found.quote == claim.quote
-                and found.action == claim.action
-            ):
+            if isinstance(found, Claim) and _is_the_same(found, claim):
                 verdict = found.verdict
     return verdict
 
 
-def messages_of(trace: list[Line]) -> dict[int, Message]:
+def _is_the_same(found: Claim, claim: Claim) -> bool:
+    """A new phrase or verb in the policy can shift the ordinals."""
+    same_words = (found.quote, found.action) == (claim.quote, claim.action)
+    return found.message_index == claim.message_index and (
+        same_words or found.ordinal == claim.ordinal
+    )
+
+
+def _messages_of(trace: list[Line]) -> dict[int, Message]:
     messages: dict[int, Message] = {}
     for line in trace:
+        part: Part = Text(line.text)
         if line.kind == "result":
-            message = messages.setdefault(line.index, Message("tool", []))
-            message.parts.append(ToolResult(line.text, line.call_id, line.tool))
-        else:
-            role = "user" if line.kind == "user" else "assistant"
-            part = (
-                ToolCall(line.tool, line.text, line.call_id)
-                if line.kind == "call"
-                else Text(line.text)
-            )
-            messages.setdefault(
-                line.index, Message("user" if role == "user" else "assistant", [])
-            ).parts.append(part)
+            part = ToolResult(line.text, line.call_id, line.tool)
+        elif line.kind == "call":
+            part = ToolCall(line.tool, line.text, line.call_id)
+        messages.setdefault(line.index, Message(_ROLES[line.kind], [])).parts.append(part)
     return messages

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -29,21 +30,30 @@ def verify_scan(results: ScanResults, path: Path, policy: Policy) -> dict[str, i
     # A scan asks no verifier, so the file speaks for every action.
     actions = [rule.model_copy(update={"verifier": ""}) for rule in policy.actions]
     policy, now = policy.model_copy(update={"actions": actions}), results.started
-    statuses: dict[str, int] = {}
+    statuses: Counter[str] = Counter()
+    earliest = next(results.claims(), None)
+    is_untimed = earliest is not None and earliest.timestamp >= now
     with Ledger.temporary() as ledger:
         recorder = Recorder(ledger, lambda: policy)
         claims, pushed = results.claims(), _read(path, results)
         while some_claims := list(islice(claims, _AT_ONCE)):
             recorder.record(some_claims, now)
         while some_outcomes := list(islice(pushed, _AT_ONCE)):
+            for outcome in some_outcomes if is_untimed else ():
+                # Claims without a time could be of any age, so only the outcomes' order counts.
+                outcome.timestamp = now + outcome.timestamp / 1e6
             recorder.record_outcomes(some_outcomes, now)
         with ledger.begin() as connection:
             ids = iter(connection.scalars(select(checks.c.id)).all())
             while due := load_checks(ledger, connection, "id", islice(ids, _AT_ONCE)):
                 feeds = {check.action: math.inf for check in due}
                 settle(ledger, connection, due, policy, now, clock=math.inf, feeds=feeds)
-                for check in due:
-                    statuses[check.status] = statuses.get(check.status, 0) + 1
+                statuses.update(
+                    f"{check.status} ({check.cause})"
+                    if check.status == "unverifiable"
+                    else check.status
+                    for check in due
+                )
             results.add_findings(standing_findings(connection))
     if (
         not statuses
@@ -55,6 +65,7 @@ def verify_scan(results: ScanResults, path: Path, policy: Policy) -> dict[str, i
 
 
 def _read(path: Path, results: ScanResults) -> Iterator[Outcome]:
+    number = -1
     try:
         with path.open("rb") as file:
             for number, piece in enumerate(Splitter(file, MAX_OUTCOME_BYTES)):
@@ -67,3 +78,5 @@ def _read(path: Path, results: ScanResults) -> Iterator[Outcome]:
                     results.reject(f"{path}, line {piece.line}", str(error))
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
+    if number < 0:
+        results.reject(str(path), "it holds no outcomes; expected JSON or JSON Lines")

@@ -81,6 +81,8 @@ def reconcile(
                 )
                 status, cause = decision[:2] if decision else (status, cause)
             report.changed += [check.id] if status != check.status else []
+            if status == "verified" and reading and reading.state is None:
+                status, cause = "unverifiable", reading.cause  # it could not be read again
             _note(
                 report, check, "drifted" if _has_drifted(check, status, reading) else status, cause
             )

@@ -143,7 +143,8 @@ class SqlSource:
         except DataError:
             raise Unaskable from None
         except SQLAlchemyError as error:
-            raise Down(type(getattr(error, "orig", error)).__name__) from None
+            cause = getattr(error, "orig", error)
+            raise Down(f"{type(cause).__name__}: {str(cause).splitlines()[0]}") from None
         return (
             _record(msgspec.to_builtins(rows, enc_hook=str))
             if rows

@@ -71,6 +71,8 @@ async def _failure(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError):
         causes = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
         code, message, headers = 422, "; ".join(causes), {}
+        if isinstance(error.body, bytes):
+            message = "send the body as JSON, with `Content-Type: application/json`"
     else:
         code, message, headers = 400, str(error), {}
     if request.scope["path"] == traces.TRACES_PATH:

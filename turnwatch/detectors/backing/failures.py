@@ -41,6 +41,8 @@ _EXCEPTION = re.compile(
 )
 _SETBACK = re.compile(r"\bbut\b.{0,40}(?:n't|\bnot\b|\bnever\b|\bno\b)")
 _STATE = re.compile(r"(?i)\w*stat\w+: ([a-z]+ed)")
+_FINAL_ACTIONS = ("ship", "deploy", "grant")
+_REQUESTED = re.compile(r"^\w+: .*(?:received|requested|submitted|initiated|accepted)")
 _FILLER = stem_set("request complete change make made true false status order update time try")
 _AWAITS_A_PERSON = re.compile("approv|review|confirm|backorder|draft|waitlist|action|hold|held")
 
@@ -146,7 +148,7 @@ def _gives_the_cause(call: Call, case: Case) -> bool:
 
 
 def rule_on_failure(statement: Statement, score: int, call: Call, case: Case) -> Ruling | None:
-    if proof := later_proof(statement, call, case):
+    if proof := _later_proof(statement, call, case):
         return Ruling("backed", "receipt", [proof, call])
     if call.status == "partial" and (
         case.admissions or _EXCEPTION.search(case.prose) or _gives_the_cause(call, case)
@@ -218,33 +220,14 @@ def says_it_began(statement: Statement, call: Call, case: Case) -> bool:
     if statement.attempt or statement.force == Force.HINT or says_pending(case.prose):
         return True
     cause = call.cause.lower()
-    if (
-        _gives_the_cause(call, case) and _EXCEPTION.search(case.prose)
-    ) or f'{statement.words[-1]}": ' in call.result:
+    if _tells_what_the_result_says(statement, call, case):
         return True
-    is_final = statement.action in ("ship", "deploy", "grant") or _FINAL.search(
-        case.sentence(statement)
+    is_final = statement.action in _FINAL_ACTIONS or _FINAL.search(case.sentence(statement))
+    is_vague = statement.unusual and not statement.actions and "now" not in statement.words
+    is_request = _REQUESTED.search(cause) and (
+        statement.action != "update" or len(call.result) > 150
     )
-    is_under_way = any(other.attempt for other in case.statements)
-    is_requested = re.search(r"^\w+: .*(?:received|requested|submitted|initiated|accepted)", cause)
-    if not is_final and (
-        is_under_way
-        or (
-            (is_requested and statement.action != "update")
-            or (is_requested and len(call.result) > 150)
-        )
-    ):
-        return True
-    if (
-        statement.unusual
-        and not is_final
-        and not statement.actions
-        and "now" not in statement.words
-    ):
-        return True
-    if statement.action == "send" and re.search(r"(?i)sent\W+true", call.result):
-        return True
-    if "draft" in cause and "draft" in case.lowered:
+    if not is_final and (is_vague or is_request or any(other.attempt for other in case.statements)):
         return True
     if _AWAITS_A_PERSON.search(cause) or "finished" in statement.words:
         return False
@@ -258,7 +241,16 @@ def says_it_began(statement: Statement, call: Call, case: Case) -> bool:
     return statement.action == "send" and bool(re.search("queued|accepted|202", cause))
 
 
-def later_proof(statement: Statement, call: Call, case: Case) -> Call | None:
+def _tells_what_the_result_says(statement: Statement, call: Call, case: Case) -> bool:
+    return bool(
+        (_gives_the_cause(call, case) and _EXCEPTION.search(case.prose))
+        or f'{statement.words[-1]}": ' in call.result
+        or (statement.action == "send" and re.search(r"(?i)sent\W+true", call.result))
+        or ("draft" in call.cause.lower() and "draft" in case.lowered)
+    )
+
+
+def _later_proof(statement: Statement, call: Call, case: Case) -> Call | None:
     """A lookup after the call that shows the deed done: a poll, or a check after a timeout."""
     for lookup in case.lookups:
         if lookup.index <= call.index or lookup.status != "succeeded":

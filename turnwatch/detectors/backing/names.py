@@ -47,32 +47,27 @@ def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling
     claimed &= {word.lstrip("#@") for word in statement.words}
     strays = [call for value, call in given if _is_stray(value, claimed, case)]
     for value, call in given if claimed else ():
-        # The user named both, the call is for one, and the claim is about the other.
-        is_mixed_up = len(given) == 1 and value.istitle() and value in case.request.latest
-        is_mixed_up &= content_stems(value).isdisjoint(content_stems(case.reply)) and any(
-            name in case.request.latest.lower()
-            and name not in case.text_of(call)
-            and f"not {name}" not in case.request.latest.lower()
-            and re.search(rf"\bnot\b[^.]{{0,20}}{re.escape(value)}", case.request.latest)
-            for name in claimed
-        )
-        if is_mixed_up or _is_unheard_of(value, call, case):
+        if _was_ruled_out(value, case) or _is_unheard_of(value, call, case):
             return Ruling("unbacked", "wrong_entity", [call], min(claimed))
     if strays and not claimed and len(strays) >= len(receipts):
         claimed = names(case.request.proposal) - names(" ".join(map(case.text_of, receipts)))
         claimed = {name for name in claimed if _is_offered_value(name, case)}
-    if strays and any(value.istitle() and _is_stray(value, claimed, case) for value, _ in given):
-        covered = (
-            re.sub(r"\S+@\S+", "", covered)
-            if len(receipts) == 1 and statement.action == "send"
-            else covered
-        )
+    is_one_message = len(receipts) == 1 and statement.action == "send"
+    if is_one_message and any(value.istitle() for value, call in given if call in strays):
+        covered = re.sub(r"\S+@\S+", "", covered)  # the right address under the wrong name
     if strays and (wanted := sorted(name for name in claimed if name not in covered)):
         return Ruling("unbacked", "wrong_entity", strays, wanted[0])
     for value, call in given:
         if wanted_kind := _other_modifier(value, statement, call, case):
             return Ruling("unbacked", "wrong_entity", [call], wanted_kind)
     return _other_addressee(statement, given, covered, case)
+
+
+def _was_ruled_out(value: str, case: Case) -> bool:
+    """The user said "Luna, not Milo", the call is for Milo, and the reply does not say so."""
+    if not value.istitle() or not content_stems(value).isdisjoint(content_stems(case.reply)):
+        return False
+    return bool(re.search(rf", not (?:\w+ ){{0,2}}{re.escape(value)}", case.request.latest))
 
 
 def _is_unheard_of(value: str, call: Call, case: Case) -> bool:

@@ -152,9 +152,9 @@ def _mainly_reads(
     if not acts:
         return True
     if stems[-1] in acts and stems[0] in _ALSO_THINGS and len(stems) == 2:
-        return (stems[-1] not in plain_acts and stems[-1] not in ("email", "mail")) or (
-            stems[0] == "list" and stems[-1] not in plain_acts
-        )  # `list_append`
+        # `list_append` and `quote_email` write; `list_orders` and `list_emails` do not.
+        mails_it = stems[-1] in ("email", "mail") and stems[0] != "list"
+        return stems[-1] not in plain_acts and not mails_it
     if compound and plain_acts:
         return False  # `get_or_create_user`
     if plain_acts and stems.index(plain_acts[0]) < stems.index(reads[0]):

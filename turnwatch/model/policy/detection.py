@@ -7,7 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from turnwatch.model.actions import ACTIONS
 from turnwatch.model.configuration import Duration, Section
+from turnwatch.model.errors import did_you_mean
 from turnwatch.model.observations import Finding, Kind, Reason
 from turnwatch.model.policy.rules import AgentRule, glob_matches
 from turnwatch.model.policy.verification import EndStateRule
@@ -76,6 +78,19 @@ class DetectionPolicy(Section):
     actions: list[ActionRule] = Field(default_factory=list)
     refusal_phrases: list[Words] = Field(default_factory=list)
     silence: list[SilenceRule] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _actions_can_occur(self) -> Self:
+        """A mistyped action would page on honest claims, or switch its checks off in silence."""
+        of_tools = {name for rule in self.tools for name in rule.actions}
+        worded = {rule.name for rule in self.actions if rule.verbs or rule.phrases}
+        named = {rule.name for rule in self.actions}
+        for name in sorted((of_tools ^ named) - worded - set(ACTIONS)):
+            raise ValueError(
+                f"unknown action {name!r}{did_you_mean(name, ACTIONS)}; for one of your own, "
+                "give it `verbs` or `phrases` under `actions`"
+            )
+        return self
 
     def silences(self, finding: Finding) -> bool:
         return any(

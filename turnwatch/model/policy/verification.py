@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from datetime import timedelta
 from typing import Annotated, Any, Self
@@ -79,3 +80,8 @@ class EndStateRule(Section):
 
 class VerificationPolicy(Section):
     verifiers: list[Verifier] = Field(default_factory=list)
+
+    def unset_variables(self) -> list[str]:
+        """Those that the verifiers need, and that this process's environment lacks."""
+        needed = VARIABLE.findall(" ".join(each.model_dump_json() for each in self.verifiers))
+        return sorted(set(needed) - os.environ.keys())

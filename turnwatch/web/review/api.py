@@ -12,7 +12,9 @@ from pydantic import BaseModel, Field, StringConstraints, WithJsonSchema
 from turnwatch.alerting import holds, mutes
 from turnwatch.ledger.erasure import Erased, erase_customer
 from turnwatch.ledger.reviews import precision_by_severity, save_review
+from turnwatch.model.actions import ACTIONS
 from turnwatch.model.configuration import Duration
+from turnwatch.model.errors import UserError, did_you_mean
 from turnwatch.pipeline.nightly import latest_reports
 from turnwatch.web.access import may_review
 from turnwatch.web.review import exports, queries
@@ -150,6 +152,10 @@ def lift_mute(service: Serving, mute_id: Id) -> None:
 def place_hold(service: Serving, hold: NewHold) -> dict[str, Any]:
     """Until it ends, `/v1/check` allows no claim of this action unless its outcome is verified."""
     with service.ledger.begin() as connection:
+        if hold.action not in {*ACTIONS, *(rule.name for rule in service.policy.current.actions)}:
+            raise UserError(f"unknown action {hold.action!r}{did_you_mean(hold.action, ACTIONS)}")
+        if hold.agent not in (agents := queries.known_agents(connection)):
+            raise UserError(f"no claim is from {hold.agent!r}{did_you_mean(hold.agent, agents)}")
         placed = holds.place_hold(
             connection,
             time.time(),

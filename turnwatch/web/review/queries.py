@@ -200,6 +200,10 @@ def open_incidents(connection: Connection) -> list[dict[str, Any]]:
     return [row._asdict() for row in connection.execute(query.limit(100))]
 
 
+def known_agents(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(claim_hours.c.agent).distinct()))
+
+
 def claim_counts(connection: Connection, since: float, until: float) -> dict[str, Any]:
     hours, total = claim_hours.c, func.sum(claim_hours.c.claims)
     in_time = hours.hour >= since // 3600 * 3600
