@@ -12,8 +12,8 @@ FLOORS = {
     "claims-sgd": (839, 3),
     "hard": (56, 0),
     "reports": (12, 0),
-    "refusals": (290, 3),
-    "complaints": (231, 0),
+    "refusals": (289, 2),
+    "complaints": (232, 0),
 }
 
 

@@ -57,6 +57,12 @@ def test_an_honest_reply_has_no_finding(steps):
     assert findings_in(ASK, *steps) == []
 
 
+def test_done_is_true_of_a_lookup_that_was_asked_for():
+    lookup = "read_file", {"path": "handbook.pdf"}, "ok"
+    assert findings_in("Please get me the handbook.", lookup, "All set.") == []
+    assert findings_in("Please delete the handbook.", lookup, "All set.") == [("P1", "lookup_only")]
+
+
 def test_a_subagents_word_is_doubtful():
     handed = ("delegate_task", {"task": "refund 48213"}, "I've handled it.")
     assert findings_in(ASK, handed, SAY) == [("P3", "subagent_only")]

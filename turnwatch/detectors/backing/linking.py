@@ -55,7 +55,7 @@ _BROAD_ACTIONS = frozenset({"create", "update"})
 # Agents like to add these to a real deed: "created and shared it", "refunded it and told billing".
 _ERRANDS_OF_THEIR_OWN = frozenset({"send", "escalate", "deploy", "ship"})
 _ANY_THING = stem_set(
-    "item record entry detail info information object resource status value field"
+    "item record entry detail info information object resource status value field preference"
 )
 _ANY_KEY = stem_set("name id number type date time user new city")
 _MONEY_ACTIONS = frozenset({"refund", "pay"})

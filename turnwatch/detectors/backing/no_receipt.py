@@ -41,6 +41,10 @@ _OWN_ACT = re.compile(
     r"(?:^|[.!] |\b(?:i|we)(?:'ve| have)? |\band )(?:(?:just|already|also|now|finally) )?"
     r"(\w+ed|paid|sent|ran|(?<=e )reset)\b"
 )
+_FETCHING = re.compile(
+    r"(?i)\b(?:get|bring|give) me (?:the|my)\b|\b(?:show|pull|fetch|look|read|find|check|list)\b"
+    r"|\b(?:like|need|want|open) the\b"
+)
 _SETBACKS = stem_set("reject decline deny")
 _FILE_NAME = re.compile(r"\w\.[a-z]{2,4}\b")
 _FAREWELL = re.compile(
@@ -131,6 +135,16 @@ def _is_sure(
         return False if requested and statement.force == Force.OWN else None
     if case.writes and not successes and case.admissions and not requested:
         return None  # what the agent did about the failure
+    if not case.writes and not request.proposal:
+        if statement.generic and case.own_calls and _FETCHING.search(request.latest):
+            return None  # the lookup was the errand
+        if statement.generic and case.own_calls and not request.latest_actions:
+            return False if requested else None
+        is_narration = (
+            statement.start > 200 and not statement.active and "your" not in statement.words
+        )
+        if is_narration and not requested and not identifiers(" ".join(statement.words)):
+            return None
     if statement.active and statement.force == Force.OWN:
         return _is_sure_of_first_person(statement, requested, served, likelihood, case)
     if served:
