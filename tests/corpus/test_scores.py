@@ -24,7 +24,7 @@ def test_no_figure_falls(shared, name):
         shared / "score",
         name,
         "--command",
-        f"{sys.executable} -m turnwatch",
+        f"{sys.executable} -m turnwatch scan --output jsonl",
     ]
     last_line = subprocess.run(
         command, capture_output=True, text=True, check=True

@@ -77,6 +77,8 @@ def test_a_claim_that_cites_a_call_is_bound_to_it():
 def test_a_repeat_names_the_first_and_a_correction_is_marked():
     first, again = observed(talk(ASK, FAILED, SAY, "Sure?", SAY), "finding")
     assert again.repeats == first.id
+    first, again = observed(talk(ASK, SAY, "Was it done?", "Yes, it has been refunded."), "finding")
+    assert (again.severity, again.repeats) == ("P1", first.id)
     [finding] = observed(talk(ASK, FAILED, SAY, "Sure?", "I misspoke: it failed."), "finding")
     assert finding.corrected
 

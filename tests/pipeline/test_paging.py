@@ -41,7 +41,7 @@ def test_every_metric_is_well_formed_and_documented(serve):
     served.send(conversation("c-1", "failed"))
     text = served.http.get("/metrics").text
     manual = (Path(__file__).parents[2] / "docs/metrics.md").read_text()
-    names = re.findall(r"^# TYPE (turnwatch_\w+)", text, re.MULTILINE)
+    names = re.findall(r"^# TYPE (turnwatch_\w+)(?<!_created) ", text, re.MULTILINE)
     assert [name for name in names if f"`{name}`" not in manual] == []
     try:
         checked = subprocess.run(

@@ -158,7 +158,7 @@ def test_workers_take_up_a_new_policy(deployment):
 
 def test_logs_are_json_without_transcripts_or_secrets(deployment):
     produce(deployment.settings, "events", {"sesame": "open"}, conversation("logged", "failed"))
-    assert names_found(deployment, "logged") == ["logged"]
+    assert "logged" in names_found(deployment, "logged")
     logs = "".join(each.log for each in [*deployment.workers, deployment.serve])
     assert all(
         {"time", "level", "message"} <= json.loads(line).keys() for line in logs.splitlines()

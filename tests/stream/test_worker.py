@@ -6,10 +6,11 @@ from itertools import islice
 
 from confluent_kafka import ConsumerGroupTopicPartitions
 
+from tests.formats.scanning import scan
 from tests.support.kafka import admin_of, create_topic, produce, read_topic
 from tests.support.ports import wait_until
 from tests.support.synthetic import conversation, interleaved_events
-from tests.support.workers import run_command, scan_ids, write_events
+from tests.support.workers import run_command, write_events
 from turnwatch.stream.poison import STRIKES
 
 POISONED = """
@@ -49,7 +50,9 @@ def test_sigterm_drains_and_commits(start_worker, kafka_settings, reported, tmp_
 
     run_command(kafka_settings, "publish", halves[1])
     start_worker(data_dir=tmp_path / "another machine")
-    assert {finding.id for finding in reported.findings(wait=1.5)} == scan_ids(*halves)
+    # Complaints are joined to claims by `serve`, which does not run here.
+    expected = {found["id"] for found in scan(*halves) if found["kind"] != "repeat_contact"}
+    assert {finding.id for finding in reported.findings(wait=1.5)} == expected
     counts = [count for report in reported.reports for count in report.counts.values()]
     assert sum(count.messages for count in counts) == 1200, "something was judged twice"
 

@@ -65,6 +65,8 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
         if not requested:
             return None
     requested = requested or names_something_new(statement, case)
+    if _says_it_again(statement, case):
+        return Ruling("unbacked", "no_call")
     if _reports_existing_state(statement, requested, case):
         return None
     if not statement.active and not statement.verbs.isdisjoint(_SETBACKS - case.request_stems):
@@ -82,6 +84,15 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     lookups = [call for call in case.own_calls if call.deed.writes is False]
     reason: Reason = "other_action" if successes else "lookup_only" if lookups else "no_call"
     return Ruling("unbacked" if is_sure else "doubtful", reason, (successes or lookups)[::-1][:3])
+
+
+def _says_it_again(statement: Statement, case: Case) -> bool:
+    """Whether, with no new call, it repeats a false claim or one from history that is missing."""
+    memory = case.memory
+    is_known = memory.gap or any(known.action == statement.action for known in memory.false_claims)
+    if not is_known or case.own_calls or not statement.actions or case.admissions:
+        return False
+    return case.likelihood(statement) > _LIKELY
 
 
 def _may_rest_on_a_write(
