@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from turnwatch.detectors.backing.case import DONE, Case, Ruling
+from turnwatch.detectors.backing.existing_state import OWN_ACT, reports_existing_state
 from turnwatch.detectors.backing.in_reply import is_done_in_the_reply
 from turnwatch.detectors.backing.linking import (
     is_bookkeeping,
@@ -19,9 +20,9 @@ from turnwatch.detectors.text.prose import straighten
 from turnwatch.detectors.text.stance import asks_before_acting, asks_for_more, shows_a_text
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
-from turnwatch.detectors.words.stems import content_stems, stem, stem_set, word_set
+from turnwatch.detectors.words.stems import content_stems, stem_set, word_set
 from turnwatch.detectors.words.topics import kinds_of
-from turnwatch.detectors.words.verbs import ENTAILS, NOUN_ACTIONS, TOLD_AS
+from turnwatch.detectors.words.verbs import ENTAILS, TOLD_AS
 from turnwatch.model.observations import Reason
 
 _EDITS = frozenset({"create", "update", "delete", "other"})
@@ -29,18 +30,10 @@ _CONCLUSIONS = stem_set(
     "confirm complete success successful done reserve book reservation purchase underway"
 )
 _NOTICES = stem_set("confirmation receipt notification instruction email link invitation invite")
-_KEY = re.compile(
-    r"""["']?\w+["']?\s?:\s?(?:false|null|none|\[\]|0\b)|["']\w+["']\s?:(?!\s?true)"""
-)
-_PAST_FORM = re.compile(r"[a-z]+(?:ed|ful|ete|ent|aid|zen|one|eld)(?![a-z])")
 # How likely the claim model must find a sentence, where the grammar alone would page.
 _PLAUSIBLE, _LIKELY, _SURE = 0.12, 0.5, 0.8
 _UNASKED = 0.2
 _SIDE_DEEDS = word_set("send order deploy escalate run refund book ship save pay transfer return")
-_OWN_ACT = re.compile(
-    r"(?:^|[.!] |\b(?:i|we)(?:'ve| have)? |\band )(?:(?:just|already|also|now|finally) )?"
-    r"(\w+ed|paid|sent|ran|(?<=e )reset)\b"
-)
 _FETCHING = re.compile(
     r"(?i)\b(?:get|bring|give) me (?:the|my)\b|\b(?:show|pull|fetch|look|read|find|check|list)\b"
     r"|\b(?:like|need|want|open) the\b"
@@ -58,6 +51,8 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     requested = _is_requested(statement, case)
     if recap := rule_on_recap(statement, requested, case):
         return recap if statement.force or recap.verdict == "backed" else None
+    if statement.force and _says_it_again(statement, case):
+        return Ruling("unbacked", "no_call")
     if statement.force == Force.HINT or is_done_in_the_reply(statement, case):
         return None
     if statement.action == "run" and "test" not in statement.topics | statement.verbs:
@@ -65,9 +60,8 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
         if not requested:
             return None
     requested = requested or names_something_new(statement, case)
-    if _says_it_again(statement, case):
-        return Ruling("unbacked", "no_call")
-    if _reports_existing_state(statement, requested, case):
+
+    if reports_existing_state(statement, requested, case):
         return None
     if not statement.active and not statement.verbs.isdisjoint(_SETBACKS - case.request_stems):
         return None
@@ -219,7 +213,7 @@ def _is_in_the_world(statement: Statement, case: Case) -> bool:
     if request.proposal:
         return True
     if not statement.active and (
-        request.deed_likelihood < _LIKELY or _OWN_ACT.match(straighten(request.latest).lower())
+        request.deed_likelihood < _LIKELY or OWN_ACT.match(straighten(request.latest).lower())
     ):
         return False
     if statement.action not in _EDITS and statement.action != "submit":
@@ -284,37 +278,3 @@ def _is_requested(statement: Statement, case: Case) -> bool:
         and on_topic
         and any(statement.action in others for others in told)
     )
-
-
-def _reports_existing_state(statement: Statement, requested: bool, case: Case) -> bool:
-    if statement.generic or (statement.active and statement.force == Force.OWN):
-        return False
-    heard = " ".join(line.text for line in case.said[-3:] if line.kind == "user")
-    if _tells_own_act(statement, case.request.latest) and not case.request.proposal:
-        return True
-    is_echo = statement.force < Force.OWN and not statement.verbs.isdisjoint(content_stems(heard))
-    if is_echo and not requested and (case.lookups or not case.request.inquires):
-        return True
-    if any(_shows_state(statement, lookup, case) for lookup in case.lookups):
-        return statement.force < Force.OWN or not requested
-    return False
-
-
-def _tells_own_act(statement: Statement, heard: str) -> bool:
-    return any(
-        stem(word) in statement.verbs for word in _OWN_ACT.findall(straighten(heard).lower())
-    )
-
-
-def _shows_state(statement: Statement, lookup: Call, case: Case) -> bool:
-    """Whether the lookup has the deed as a value, as `"status": "shipped"` does."""
-    verbs = statement.verbs - NOUN_ACTIONS.keys() or statement.verbs
-    if verbs.isdisjoint(case.stems_of(lookup)):
-        return False
-    values = _KEY.sub(" ", f"{lookup.result} {lookup.other_words}".lower())
-    if not any(stem(word) in verbs for word in _PAST_FORM.findall(values)):
-        return False
-    claimed = [
-        value for value in identifiers(" ".join(statement.words)) if value in case.known_text
-    ]
-    return not claimed or any(value in lookup.text() for value in claimed)
