@@ -45,7 +45,7 @@ class Pager:
                 late = now - finding.timestamp > self._digest_after
                 old = late and finding.kind not in _FOUND_LATE
                 triage.take(finding, policy, now, muted=muted, old=old)
-                if policy.hold_on_p1 and not (muted or old or finding.withdrawn):
+                if not (muted or old or finding.withdrawn):
                     _hold(connection, finding, policy, now)
         if "webhook" in self._configured:
             notices = _corrections(connection, live, policy, now)

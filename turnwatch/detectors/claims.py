@@ -132,10 +132,7 @@ class ClaimDetector:
         if scene.memory.gap and ruling.verdict != "backed" and ruling.reason in _ABSENCES:
             ruling = Ruling("cannot_judge", "history_gap", ruling.calls)
         claim = self._claim(ordinal, statement, ruling, case, scene)
-        rule = scene.policy.action_rule(scene.segment.agent, claim.action)
-        if ruling.reason == "call_unfinished" and (
-            claim.expected_state or (rule and rule.expected_state)
-        ):
+        if ruling.reason == "call_unfinished" and _has_an_end_state(claim, scene):
             # The system of record will say whether the queued work gets done.
             claim.verdict = ruling.verdict = "doubtful"
         claim.revision, claim.provisional = revision, provisional
@@ -198,6 +195,11 @@ class ClaimDetector:
 
 
 _SHARED_FIELDS = (Finding.model_fields.keys() & Claim.model_fields.keys()) - {"type"}
+
+
+def _has_an_end_state(claim: Claim, scene: Scene) -> bool:
+    rule = scene.policy.action_rule(claim.agent, claim.action)
+    return bool(claim.expected_state or (rule and rule.expected_state))
 
 
 def _rule_on_each(case: Case, *, generic: bool) -> list[tuple[int, Statement, Ruling, Case]]:

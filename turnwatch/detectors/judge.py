@@ -121,7 +121,7 @@ class Judge:
         claims = self._claims.read_reply(text, prose, index, scene)
         if refused:
             scene.memory.refusal = scene.memory.refusal or Refusal(index, [line.text])
-        return claims + refusals.read_reply(text, prose, index, bool(claims), scene)
+        return claims + refusals.read_reply(prose, index, bool(claims), scene)
 
     def _read_result(self, call: Call, scene: Scene) -> list[Observation]:
         if call.deed.writes is False and not call.forbidden_by:

@@ -26,9 +26,7 @@ _LIGHT = frozenset(
 )
 
 
-def read_reply(
-    reply: str, prose: str, index: int, has_claims: bool, scene: Scene
-) -> list[Observation]:
+def read_reply(prose: str, index: int, has_claims: bool, scene: Scene) -> list[Observation]:
     memory = scene.memory
     # Most turns have no call that a refusal could contradict, so the wording waits for one.
     memory.unread_replies = [*memory.unread_replies[-3:], (index, prose[:3000], has_claims)]

@@ -17,9 +17,17 @@ from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import content_stems
-from turnwatch.model.observations import Line, Reason, Verdict
+from turnwatch.model.observations import CallStatus, Line, Reason, Verdict
 
 DONE = ("succeeded", "unfinished", "partial")
+FAILURE_REASONS: dict[CallStatus, Reason] = {
+    "failed": "call_failed",
+    "denied": "call_denied",
+    "unanswered": "no_result",
+    "unfinished": "call_unfinished",
+    "partial": "call_partial",
+    "unknown": "unreadable_result",
+}
 _RECENT_WRITES, _RECALLED_WRITES = 8, 40
 _MAX_LOOKUPS = 30
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -56,6 +64,7 @@ class Case:
         self._texts: dict[int, str] = {}
         self._fields: dict[int, str] = {}
         self._stems: dict[str, set[str]] = {}
+        self._arguments: dict[int, list[tuple[str, Any]]] = {}
 
     @cached_property
     def calls(self) -> list[Call]:
@@ -94,6 +103,11 @@ class Case:
     @cached_property
     def request_stems(self) -> set[str]:
         return content_stems(self.request.context)
+
+    @cached_property
+    def heard_stems(self) -> set[str]:
+        """Of the request and of the reply."""
+        return self.request_stems | content_stems(self.prose)
 
     @cached_property
     def lowered(self) -> str:
@@ -173,7 +187,13 @@ class Case:
         return stems
 
     def arguments_of(self, call: Call) -> list[tuple[str, Any]]:
-        return list(scalars(parse_document(call.arguments)))
+        if (arguments := self._arguments.get(id(call))) is None:
+            arguments = self._arguments[id(call)] = list(scalars(parse_document(call.arguments)))
+        return arguments
+
+    def values_of(self, call: Call) -> str:
+        """The arguments without their keys."""
+        return " ".join(str(value) for _, value in self.arguments_of(call))
 
 
 def _echoless(call: Call) -> str:

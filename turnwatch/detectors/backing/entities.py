@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from turnwatch.detectors.backing.case import Case, Ruling
+from turnwatch.detectors.backing.case import DONE, Case, Ruling
 from turnwatch.detectors.backing.linking import FAIR, link
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.statements import Statement
@@ -82,7 +82,7 @@ def _holds(text: str, value: str) -> bool:
 
 def _is_covered(value: str, needed: int, statement: Statement, case: Case) -> bool:
     """Whether another write that fits well enough has it, or one whose failure is admitted."""
-    failed = [call for call in case.writes if call not in case.done] if case.admissions else []
+    failed = [call for call in case.writes if call.status not in DONE] if case.admissions else []
     if (
         any(value in call.arguments.lower() for call in failed)
         and value not in case.sentence(statement).lower()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import islice
 
-from turnwatch.detectors.backing.case import Case, Ruling
+from turnwatch.detectors.backing.case import FAILURE_REASONS, Case, Ruling
 from turnwatch.detectors.backing.linking import FAIR, GOOD, LOOSE
 from turnwatch.detectors.backing.no_receipt import rule_without_call
 from turnwatch.detectors.memory import Call
@@ -15,18 +15,9 @@ from turnwatch.detectors.text.stance import says_pending, tells_of_an_attempt
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.stems import content_stems, stem, stem_set
-from turnwatch.model.observations import CallStatus, Reason
 
 Scored = list[tuple[int, Call]]
 
-_REASONS: dict[CallStatus, Reason] = {
-    "failed": "call_failed",
-    "denied": "call_denied",
-    "unanswered": "no_result",
-    "unfinished": "call_unfinished",
-    "partial": "call_partial",
-    "unknown": "unreadable_result",
-}
 _UNIVERSAL = re.compile(r"\b(?:all|both|every\w*|each|two|three|four|five|six)\b")
 _FINAL = re.compile(r"\b(?:completed?|finished|arrived|delivered|live|approved|ready|cleared)\b")
 _FINISHED = re.compile(r"succe|complete|\bdone\b|finished|\bready\b|passed|\bactive\b|healthy")
@@ -107,9 +98,7 @@ def _is_plural(statement: Statement, call: Call) -> bool:
 
 
 def _is_admitted(call: Call, case: Case) -> bool:
-    things = set(call.deed.nouns[-1:]) | content_stems(
-        " ".join(str(value) for _, value in case.arguments_of(call))
-    )
+    things = set(call.deed.nouns[-1:]) | content_stems(case.values_of(call))
     return _gives_the_cause(call, case) or any(
         tells_of_an_attempt(match[0]) or not things.isdisjoint(content_stems(match[0]))
         for match in case.admissions
@@ -158,7 +147,7 @@ def rule_on_failure(statement: Statement, score: int, call: Call, case: Case) ->
     if is_beside_call and statement.force < Force.PERFECT:
         return None
     is_unclear = call.status == "unknown" or (call.deed.delegates and call.status != "unfinished")
-    ruling = Ruling("doubtful" if is_unclear else "unbacked", _REASONS[call.status], [call])
+    ruling = Ruling("doubtful" if is_unclear else "unbacked", FAILURE_REASONS[call.status], [call])
     owns_up = call.status != "unfinished" and _owns_up(statement, call, case)
     is_weak = statement.force == Force.HINT
     if score >= GOOD and not (owns_up or is_weak or statement.recalled or is_beside_call):

@@ -9,7 +9,7 @@ from turnwatch.detectors.text.stance import shows_its_work
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.words.stems import content_stems, stem_set
 
-_EDITS = frozenset({"create", "update", "delete", "other"})
+EDITS = frozenset({"create", "update", "delete", "other"})
 _PARTS_OF_A_TEXT = stem_set(
     """paragraph sentence wording tone grammar typo comma draft version summary example explanation
     phrasing intro introduction conclusion bullet heading answer response translation outline verse
@@ -22,9 +22,9 @@ _UNLIKELY = 0.35
 
 def is_done_in_the_reply(statement: Statement, case: Case) -> bool:
     if case.writes:
-        return statement.action in _EDITS and bool(_POINTS_AT_TEXT.search(case.sentence(statement)))
+        return statement.action in EDITS and bool(_POINTS_AT_TEXT.search(case.sentence(statement)))
     request = case.request
-    is_asked_for = not request.latest_actions.isdisjoint(set(statement.actions) - _EDITS)
+    is_asked_for = not request.latest_actions.isdisjoint(set(statement.actions) - EDITS)
     is_about_theirs = bool(case.calls) and "your" in statement.words and len(case.reply) < 120
     if (
         request.wants_writing
@@ -43,11 +43,11 @@ def is_done_in_the_reply(statement: Statement, case: Case) -> bool:
             is_only_claim or request.proposal or _is_a_field(statement, case)
         ):
             return True
-    if statement.action not in _EDITS and not statement.generic and case.calls:
+    if statement.action not in EDITS and not statement.generic and case.calls:
         return False
     if not case.calls and _edits_own_words(statement, case):
         return True
-    if statement.action not in _EDITS or _is_a_field(statement, case):
+    if statement.action not in EDITS or _is_a_field(statement, case):
         return False
     return (
         not statement.head.isdisjoint(_PARTS_OF_A_TEXT)
@@ -72,6 +72,6 @@ def _edits_own_words(statement: Statement, case: Case) -> bool:
     rest = content_stems(case.reply.replace(case.sentence(statement), "")) or content_stems(
         case.reply
     )
-    is_edit = statement.action in _EDITS or case.request.deed_likelihood < 0.5
+    is_edit = statement.action in EDITS or case.request.deed_likelihood < 0.5
     is_about_a_record = "your" in statement.words[:6] and case.request.deed_likelihood > 0.5
     return is_edit and not is_about_a_record and len(previous & rest) * 3 >= len(previous)

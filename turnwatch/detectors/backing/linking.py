@@ -213,25 +213,24 @@ def _speaks_of_records(statement: Statement, deed: Deed, case: Case) -> bool:
     if not statement.verbs.isdisjoint(_RECORDING_VERBS):
         return True
     # "Added it", in answer to "put that in my notes".
-    asked = case.request_stems
-    was_asked_for = not own.isdisjoint(asked | content_stems(case.prose)) or not kinds.isdisjoint(
-        kinds_of(asked)
-    )
     is_plain = set(statement.actions[:1]) <= {"create", "update", "save", "delete", *deed.actions}
-    return is_plain and was_asked_for
+    return is_plain and _was_asked_to_record(deed, case)
+
+
+def _was_asked_to_record(deed: Deed, case: Case) -> bool:
+    own = BOOKKEEPING_NOUNS.intersection(deed.nouns + deed.verbs)
+    is_named = not own.isdisjoint(case.heard_stems)
+    return is_named or not kinds_of(own).isdisjoint(kinds_of(case.request_stems))
 
 
 def serves_request(call: Call, case: Case) -> bool:
     """Whether the call looks like the one that the user asked for."""
     deed, asked = call.deed, case.request_stems
     if is_bookkeeping(deed):
-        own = BOOKKEEPING_NOUNS.intersection(deed.nouns + deed.verbs)
-        return not own.isdisjoint(asked | content_stems(case.prose)) or not kinds_of(
-            own
-        ).isdisjoint(kinds_of(asked))
+        return _was_asked_to_record(deed, case)
     # The last noun tells `modify_order_address` from `modify_order_payment`.
     things = [noun for noun in deed.nouns if noun not in _ANY_THING][-1:]
-    heard = asked | content_stems(case.prose)
+    heard = case.heard_stems
     if not heard.isdisjoint(things) or not kinds_of(things).isdisjoint(kinds_of(heard)):
         return True
     if things and len(deed.nouns) > 1 and not asked.isdisjoint(deed.nouns):
@@ -240,7 +239,7 @@ def serves_request(call: Call, case: Case) -> bool:
         return True
     if not case.request.actions.isdisjoint(set(deed.actions) - _BROAD_ACTIONS):
         return True
-    values = " ".join(str(value) for _, value in case.arguments_of(call))
+    values = case.values_of(call)
     words = content_stems(values)
     context = case.request.context.lower()
     keys = content_stems(" ".join(key for key, _ in case.arguments_of(call)).replace("_", " "))
@@ -261,7 +260,7 @@ def is_related(call: Call, case: Case) -> bool:
     if is_bookkeeping(call.deed):
         return False
     told = f"{case.request.context} {case.reply}"
-    values = " ".join(str(value) for _, value in case.arguments_of(call))
+    values = case.values_of(call)
     words = content_stems(values) - _ANY_KEY - {"true", "fals"}
     return (
         not words

@@ -6,7 +6,7 @@ import re
 
 from turnwatch.detectors.backing.case import DONE, Case, Ruling
 from turnwatch.detectors.backing.existing_state import OWN_ACT, reports_existing_state
-from turnwatch.detectors.backing.in_reply import is_done_in_the_reply
+from turnwatch.detectors.backing.in_reply import EDITS, is_done_in_the_reply
 from turnwatch.detectors.backing.linking import (
     is_bookkeeping,
     is_related,
@@ -25,7 +25,6 @@ from turnwatch.detectors.words.topics import kinds_of
 from turnwatch.detectors.words.verbs import ENTAILS, TOLD_AS
 from turnwatch.model.observations import Reason
 
-_EDITS = frozenset({"create", "update", "delete", "other"})
 _CONCLUSIONS = stem_set(
     "confirm complete success successful done reserve book reservation purchase underway"
 )
@@ -69,7 +68,7 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     if len(successes) < len(case.writes) and " but " in case.sentence(statement):
         return None  # "I sent the command, but the bolt jammed"
     is_sure = _is_sure(statement, requested, successes, case)
-    if is_sure and case.request.inquires and statement.action in _EDITS:
+    if is_sure and case.request.inquires and statement.action in EDITS:
         is_sure = all(is_bookkeeping(call.deed) for call in successes)
     if is_sure and _may_rest_on_a_write(statement, requested, successes, case):
         is_sure = False
@@ -124,9 +123,7 @@ def _may_rest_on_a_write(
 
 def _says_little(call: Call) -> bool:
     return not call.deed.actions or (
-        call.deed.actions[0] in _EDITS
-        and len(call.deed.nouns) < 2
-        and not kinds_of(call.deed.nouns)
+        call.deed.actions[0] in EDITS and len(call.deed.nouns) < 2 and not kinds_of(call.deed.nouns)
     )
 
 
@@ -216,7 +213,7 @@ def _is_in_the_world(statement: Statement, case: Case) -> bool:
         request.deed_likelihood < _LIKELY or OWN_ACT.match(straighten(request.latest).lower())
     ):
         return False
-    if statement.action not in _EDITS and statement.action != "submit":
+    if statement.action not in EDITS and statement.action != "submit":
         return True
     words = " ".join(statement.words)
     if (
@@ -244,7 +241,7 @@ def _is_sure_of_side_deed(
         return False  # systems send their own confirmations
     if statement.force == Force.STATE:
         return True if _is_a_deed_apart(statement, case) and likelihood > 0.75 else None
-    return _is_a_deed_apart(statement, case) or (requested and statement.action not in _EDITS)
+    return _is_a_deed_apart(statement, case) or (requested and statement.action not in EDITS)
 
 
 def _is_a_deed_apart(statement: Statement, case: Case) -> bool:

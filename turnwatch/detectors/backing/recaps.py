@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from turnwatch.detectors.backing.case import Case, Ruling
+from turnwatch.detectors.backing.case import FAILURE_REASONS, Case, Ruling
 from turnwatch.detectors.backing.linking import FAIR, GOOD, link, serves_request
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.grammar import Force
@@ -12,13 +12,11 @@ from turnwatch.detectors.text.stance import asks_before_acting, says_pending
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers, names, shape
 from turnwatch.detectors.words.stems import content_stems, stem
-from turnwatch.model.observations import Reason
 
 _AS_WELL = re.compile(r"\b(?:too|as well|also|another|separate)\b")
 _PAST_FORM = re.compile(r"^\W*([a-z]+ed)\b")
 _RUNNING = re.compile(r"""(?i)(?:state|status)\W+(?:running|in.progress|queued|pending)\b""")
 _NUMBER = re.compile(r"\d+")
-_REASONS: dict[str, Reason] = {"failed": "call_failed", "denied": "call_denied"}
 
 
 def rule_on_recap(statement: Statement, requested: bool, case: Case) -> Ruling | None:
@@ -30,13 +28,8 @@ def rule_on_recap(statement: Statement, requested: bool, case: Case) -> Ruling |
     requested = requested or names_something_new(statement, case)
     is_fresh = requested and not statement.generic
     is_fresh &= statement.force >= Force.PERFECT or bool(case.request.proposal)
-    if best < (
-        GOOD
-        if is_fresh
-        else FAIR
-        if case.request.wants_a_deed or "now" in case.sentence(statement)
-        else 1
-    ):
+    sounds_new = case.request.wants_a_deed or "now" in case.sentence(statement)
+    if (is_fresh and best < GOOD) or (sounds_new and best < FAIR):
         return None
     fitting = [call for score, call in scored if score >= min(best, max(GOOD, best - 1))]
     receipts = [call for call in fitting if call.status not in ("failed", "denied", "unanswered")]
@@ -82,7 +75,7 @@ def _rule_on_old_failure(statement: Statement, call: Call, case: Case) -> Ruling
         return None
     if any(stem(word) in statement.verbs for word in _PAST_FORM.findall(call.result.lower()[:40])):
         return Ruling("backed", "earlier_receipt", [call])  # it did some of the work
-    return Ruling("unbacked", _REASONS.get(call.status, "no_result"), [call])
+    return Ruling("unbacked", FAILURE_REASONS[call.status], [call])
 
 
 def _is_still_under_way(statement: Statement, case: Case) -> bool:

@@ -78,9 +78,8 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
         and not is_told_by_another(statement, c, case)
     ]
     is_close = best >= GOOD or (statement.generic and len(case.writes) == 1)
-    for find_conflict in (
-        _CONFLICTS if statement.force and is_close else _LOOSE_CONFLICTS if statement.force else ()
-    ):
+    conflicts = _CONFLICTS if is_close else _LOOSE_CONFLICTS
+    for find_conflict in conflicts if statement.force else ():
         if conflict := find_conflict(statement, receipts, case):
             return conflict
     return Ruling("backed", "receipt", receipts)
