@@ -13,6 +13,7 @@ from turnwatch.model.settings.input import InputSettings
 
 EVENT = {"conversation_id": "c-81", "messages": [HELLO]}
 PAYLOAD = json.dumps(EVENT).encode()
+GZIPPED = gzip.compress(PAYLOAD, mtime=0)
 REPLY = {"role": "assistant", "content": "Hi"}
 TEN_O_CLOCK = datetime(2027, 1, 2, 10, tzinfo=UTC).timestamp()
 
@@ -204,7 +205,8 @@ def test_a_field_mapping():
 
 @pytest.mark.parametrize(
     "payload",
-    [b"\0\0\0\0\x07" + PAYLOAD, gzip.compress(PAYLOAD), b"\xef\xbb\xbf" + PAYLOAD, b"\n" + PAYLOAD],
+    [b"\0\0\0\0\x07" + PAYLOAD, GZIPPED, b"\xef\xbb\xbf" + PAYLOAD, b"\n" + PAYLOAD],
+    ids=["schema registry", "gzip", "byte order mark", "blank line"],
 )
 def test_framing_comes_off(payload):
     assert read(payload) == read(EVENT)
@@ -221,7 +223,7 @@ def test_framing_comes_off(payload):
         (PAYLOAD.replace(b"Hello", b"Ol\xe1"), "not UTF-8"),
         (PAYLOAD.decode().replace('"', "“").encode(), "straight double quotes"),
         (PAYLOAD[:-9], "cut short"),
-        (gzip.compress(PAYLOAD)[:-9], "cut short"),
+        (GZIPPED[:-9], "cut short"),
         (b"", "empty"),
         (b"[" * 100_000, "nested too deeply"),
         (b"[" + b"{}," * 1_000_001, "over 1,000,000 objects"),
