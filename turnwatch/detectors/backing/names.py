@@ -58,7 +58,7 @@ def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling
     if strays and (wanted := sorted(name for name in claimed if name not in covered)):
         return Ruling("unbacked", "wrong_entity", strays, wanted[0])
     for value, call in given:
-        if wanted_kind := _other_modifier(value, statement, call, case):
+        if wanted_kind := _other_modifier(value, statement, case):
             return Ruling("unbacked", "wrong_entity", [call], wanted_kind)
     return _other_addressee(statement, given, covered, case)
 
@@ -130,7 +130,7 @@ def _is_stray(value: str, claimed: set[str], case: Case) -> bool:
     )
 
 
-def _other_modifier(value: str, statement: Statement, call: Call, case: Case) -> str:
+def _other_modifier(value: str, statement: Statement, case: Case) -> str:
     """The call says "hallway lamp", where the user and the claim say "nursery lamp"."""
     words = re.findall(r"[a-z]+", value.lower())
     if len(words) != 2 or words[1] not in statement.words[1:]:

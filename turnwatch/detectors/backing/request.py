@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.prose import sentences, straighten
 from turnwatch.detectors.words.lexicon import Lexicon
-from turnwatch.detectors.words.stems import stem
+from turnwatch.detectors.words.stems import plain_words, stem
 from turnwatch.detectors.words.verbs import NOUN_ACTIONS
 from turnwatch.model.observations import Line
 
@@ -58,7 +58,6 @@ _WRITING = re.compile(
 _CLOSING = re.compile(
     r"\b(?:thanks?|thx|bye|cheers|that(?:'s| is| will be| would be) (?:all|it))\b"
 )
-_WORD = re.compile(r"[a-z]+")
 _BEFORE_NOUN = frozenset({"the", "my", "your", "our", "this", "that", "his", "her", "their"})
 
 
@@ -70,9 +69,21 @@ class Request:
     latest_actions: frozenset[str]  # asked for, or agreed to, in the last message
     proposal: str  # the agent's, if the last message agrees to it
     inquires: bool
-    wants_writing: bool
-    again: bool
-    is_closing: bool  # thanks or goodbye, and nothing more
+    recent: str  # the user's last few messages, in lower case
+
+    @cached_property
+    def wants_writing(self) -> bool:
+        return bool(_WRITING.search(self.recent))
+
+    @cached_property
+    def again(self) -> bool:
+        return bool(_AGAIN.search(self.latest.lower()))
+
+    @cached_property
+    def is_closing(self) -> bool:
+        """Thanks or goodbye, and nothing more."""
+        asks = self.latest_actions or self.proposal
+        return not asks and bool(_CLOSING.search(self.latest.lower()))
 
     @cached_property
     def deed_likelihood(self) -> float:
@@ -91,7 +102,7 @@ def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
     """Messages before index `since` were about an earlier deed, and are left out."""
     spoken = [at for at, line in enumerate(said) if line.kind == "user"]
     if not spoken:
-        return Request("", "", frozenset(), frozenset(), "", False, False, False, False)
+        return Request("", "", frozenset(), frozenset(), "", False, "")
     latest = straighten(said[spoken[-1]].text)
     lowered = latest.lower()
     asked = said[spoken[-1] - 1] if spoken[-1] else None
@@ -122,9 +133,7 @@ def read_request(said: Sequence[Line], since: int, lexicon: Lexicon) -> Request:
         ),
         proposal,
         inquires,
-        bool(_WRITING.search("\n".join([*earlier[-3:], latest]).lower())),
-        bool(_AGAIN.search(lowered)),
-        not latest_actions and not proposal and bool(_CLOSING.search(lowered)),
+        "\n".join([*earlier[-3:], latest]).lower(),
     )
 
 
@@ -154,7 +163,7 @@ def _wished_actions(text: str, lexicon: Lexicon) -> set[str]:
 def _actions_in(text: str, lexicon: Lexicon, nouns_count: bool) -> set[str]:
     actions: set[str] = set()
     previous = ""
-    for word in _WORD.findall(text):
+    for word in plain_words(text):
         root = stem(word)
         if previous not in _BEFORE_NOUN and not word.endswith("ed") and previous != "t":
             if root in lexicon.verbs and (root[:3] == word[:3]):

@@ -16,6 +16,7 @@ from turnwatch.detectors.text.tokens import Tokens
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import (
     FUNCTION_WORDS,
+    plain_words,
     stem,
     stem_set,
     word_set,
@@ -52,11 +53,11 @@ class Statement:
         return self.actions[0] if self.actions else "other"
 
 
-_WORDS = re.compile(r"[a-z]+").findall
 _STATE_CUES = word_set(
     "way route successful success complete playing live green pass passes passing"
 )
 _PHRASE_CUE = re.compile(r"good to go|in place|able to|taken care|let (?!me|us)|squared away")
+_PHRASE_WORDS = word_set("good place able taken let squared")
 _DOERS = word_set("i we been successfully now")
 _STATE_ACTIONS = {"playing": ("enable",), "live": ("deploy", "enable", "create", "update")}
 _PASSING = frozenset({"pass", "passes", "passing", "passed", "green"})
@@ -93,7 +94,7 @@ def find_statements(prose: str, tokens: Tokens, lexicon: Lexicon) -> list[Statem
         sentence = match[0]
         if lexicon.phrases:
             statements += _policy_statements(match, lexicon)
-        if not _may_tell_a_deed(sentence.lower(), lexicon):
+        if not _may_tell_a_deed(sentence, lexicon):
             continue
         if sentence.endswith("?"):
             sentence = _before_question(sentence)
@@ -108,15 +109,18 @@ def find_statements(prose: str, tokens: Tokens, lexicon: Lexicon) -> list[Statem
 
 def _may_tell_a_deed(sentence: str, lexicon: Lexicon) -> bool:
     """The cheap test by which most sentences leave."""
-    words = set(_WORDS(sentence))
+    words = plain_words(sentence)
     if not _STATE_CUES.isdisjoint(words):
         return True
-    verbs = set(map(stem, filter(is_anchor, words - {"let", "did"})))
-    if not verbs.isdisjoint(lexicon.verbs) or not verbs.isdisjoint(_OTHER_DEEDS):
-        return True
-    if not verbs <= NON_DEED_VERBS and not _DOERS.isdisjoint(words):
-        return True
-    return bool(_PHRASE_CUE.search(sentence))
+    for word in filter(is_anchor, words):
+        verb = stem(word)
+        if word not in ("let", "did") and (
+            verb in lexicon.verbs
+            or verb in _OTHER_DEEDS
+            or (verb not in NON_DEED_VERBS and not _DOERS.isdisjoint(words))
+        ):
+            return True
+    return not _PHRASE_WORDS.isdisjoint(words) and bool(_PHRASE_CUE.search(sentence.lower()))
 
 
 def unusual_statement(

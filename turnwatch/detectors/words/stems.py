@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from string import ascii_lowercase
 
 import Stemmer  # type: ignore[import-not-found]
 
@@ -40,7 +41,9 @@ FUNCTION_WORDS = word_set(
 
 _stem_word = Stemmer.Stemmer("english", 0).stemWord
 _NAME_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_LETTERS = re.compile(r"[a-z]+")
+_LOWER_LETTERS = bytes(
+    byte if chr(byte) in ascii_lowercase else ord(" ") for byte in bytes(range(256)).lower()
+)
 
 
 @lru_cache(maxsize=50_000)
@@ -57,5 +60,10 @@ def name_words(name: str) -> list[str]:
     return [part.lower() for part in _NAME_PARTS.findall(name)]
 
 
+def plain_words(text: str) -> list[str]:
+    """The runs of English letters, in lower case. Several times as fast as a pattern."""
+    return text.encode("ascii", "replace").translate(_LOWER_LETTERS).decode().split()
+
+
 def content_stems(text: str) -> set[str]:
-    return set(map(stem, set(_LETTERS.findall(text.lower())) - FUNCTION_WORDS))
+    return set(map(stem, set(plain_words(text)) - FUNCTION_WORDS))
