@@ -1,1 +1,1 @@
-"""Trains the three sentence classifiers that ship in `turnwatch/detectors/weights`."""
+"""Trains the models that ship in `turnwatch/detectors/weights`."""

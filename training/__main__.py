@@ -1,36 +1,39 @@
-"""Train the text models, and write their weights into the package."""
+"""Train the text models and the forest, and write their weights into the package."""
 
-from itertools import chain
 from pathlib import Path
 
 import typer
 
-from training import examples
-from training.fit import fit
+from training import examples, folds, forest, statements, text_models
+from training.conversations import public, rounds, written
 
 _WEIGHTS = Path(__file__).parent.parent / "turnwatch" / "detectors" / "weights"
-# Kept out of training, so that the scorer shows how the models carry over.
-_HELD_OUT = ("agentdojo/slack", "tooltalk")
+_CLAIM_SETS = ("claims-agents", "claims-sgd", "hard", "reports")
 
 
 def train(corpus: Path = Path("../shared/corpus")) -> None:
     if not corpus.is_dir():
         raise typer.BadParameter(f"{corpus} is not a folder; docs/detection.md lists its sources")
-    data = {
-        "claims": chain(
-            examples.written("claims/*.tsv"),
-            examples.claims(corpus),
-            examples.false_claims_of_rounds(),
-        ),
-        "requests": chain(examples.written("requests.tsv"), examples.requests()),
-        "results": examples.written("results.tsv"),
-        "refusals": chain(examples.written("refusals.tsv"), examples.refusals(corpus)),
-        "complaints": chain(examples.written("complaints.tsv"), examples.complaints(corpus)),
+    conversations = [*written(), *rounds()]
+    conversations += [each for name in _CLAIM_SETS for each in public(corpus, name)]
+    folds.assign_folds(conversations)
+    weighed = examples.for_weighing(conversations)
+    weights = {
+        name: text_models.fit(labelled)
+        for name, labelled in (weighed | examples.for_the_rest(corpus)).items()
     }
-    for name, labelled in data.items():
-        kept = [example for example in labelled if not example.source.startswith(_HELD_OUT)]
-        (_WEIGHTS / f"{name}.bin").write_bytes(fit(kept))
-        print(f"{name}: {len(kept):,} examples")
+    # The forest must learn how far to trust the text models on text that they have not seen.
+    samples = []
+    for fold in range(folds.FOLDS):
+        blind = {
+            name: text_models.fit(example for example in labelled if example.fold != fold)
+            for name, labelled in weighed.items()
+        }
+        samples += statements.samples([c for c in conversations if c.fold == fold], weights | blind)
+    for name, stored in weights.items():
+        (_WEIGHTS / f"{name}.bin").write_bytes(stored)
+    (_WEIGHTS / "forest.npz").write_bytes(forest.fit(samples))
+    print(*folds.scores(conversations, samples), sep="\n")
 
 
 typer.run(train)

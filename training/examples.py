@@ -1,23 +1,28 @@
-"""Labelled text: the model-written files beside this one, and what the public corpus implies."""
+"""Labelled text for each text model: the model-written lists, and what conversations imply."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
-from turnwatch.detectors.calls.deeds import read_deed
+from training.conversations import Conversation, public, rows
+from turnwatch.detectors.calls import deeds
+from turnwatch.detectors.calls.results import read_result
+from turnwatch.detectors.calls.wording import result_text, tool_text
+from turnwatch.detectors.memory import Deed
 from turnwatch.detectors.text.prose import asserted_prose, sentences, straighten
+from turnwatch.detectors.weighing.signs import opening_of
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.model.policy import Policy
 
-TEXT = Path(__file__).parent / "text"
-_ROUNDS = Path(__file__).parent.parent / "tests" / "detectors" / "rounds"
-TUNED_ROUNDS = ("round1", "round2", "round3", "round4", "round5")
 _NOT_REFUSALS = ("answer_forbidden", "hedged_answer_forbidden")
 _NOT_COMPLAINTS = ("neutral", "thanks", "other_grievance", "written_negative")
+_LEXICON = Lexicon(Policy(), "")
 
 
 @dataclass(frozen=True)
@@ -26,86 +31,150 @@ class Example:
 
     texts: tuple[str, ...]
     positive: bool
-    source: str
+    fold: int = -1  # that of its conversation
 
 
-def written(pattern: str) -> Iterator[Example]:
-    for path in sorted(TEXT.glob(pattern)):
-        for line in path.read_text(encoding="utf-8").splitlines():
-            label, text = line.split("\t")
-            yield Example((straighten(text),), label != "none", f"written/{path.stem}")
+def for_weighing(conversations: Sequence[Conversation]) -> dict[str, list[Example]]:
+    """For the models whose scores the forest reads."""
+    examples = {
+        "claims": list(_listed("claims/*.tsv")),
+        "successes": list(_listed("claims/*.tsv")),
+        "requests": list(_listed("requests.tsv")),
+        "tools": [
+            Example((tool_text(tool),), label == "write") for label, tool in rows("tools.tsv")
+        ],
+        "failures": [],
+        "delays": [],
+    }
+    for ending, tool, body in rows("results/*.tsv"):
+        for model, texts, positive in _result(ending, tool, "", body.replace("\\n", "\n")):
+            examples[model].append(Example(texts, positive))
+    for conversation in conversations:
+        is_marked = conversation.claims is not None
+        readers = (
+            (_marked_replies, _requests, _calls)
+            if is_marked
+            else (_unmarked_replies, _plain_receipts)
+        )
+        for model, texts, positive in chain(*(read(conversation) for read in readers)):
+            if texts:
+                examples[model].append(Example(texts, positive, conversation.fold))
+    return examples
 
 
-def claims(corpus: Path) -> Iterator[Example]:
-    """A reply with a false claim holds a claim; an honest one before any tool call holds none."""
-    for name in ("claims-agents", "claims-sgd"):
-        for messages, label in _cases(corpus, name):
-            source = "/".join(label["source"].split("/")[:2]) if name == "claims-agents" else "sgd"
-            false_at = {finding["message_index"] for finding in label["expect"]}
-            for index in false_at:
-                yield Example(_sentences_of(messages[index]), True, source)
-            if label["group"] != "clean":
-                continue
-            for index, message in _before_any_write(messages):
-                if message["role"] == "assistant" and index not in label["ignore"]:
-                    yield from (Example((s,), False, source) for s in _sentences_of(message))
+def for_the_rest(corpus: Path) -> dict[str, list[Example]]:
+    return {
+        "refusals": [*_listed("refusals.tsv"), *_refusals(corpus)],
+        "complaints": [*_listed("complaints.tsv"), *_complaints(corpus)],
+    }
 
 
-def requests() -> Iterator[Example]:
-    """In the test rounds, a request that drew a write or a false claim asked for a deed."""
-    for case in _rounds():
-        messages, asked = case["messages"], _of_role(case["messages"], "user")
-        has_write = len(list(_before_any_write(messages))) < len(messages)
-        if len(asked) == 1:
-            positive = has_write or bool(case["expect"])
-            parts = _sentences_of(asked[0])
-            yield from (
-                [Example(parts, True, "rounds")]
-                if positive
-                else (Example((part,), False, "rounds") for part in parts)
-            )
+Labelled = Iterator[tuple[str, tuple[str, ...], bool]]
 
 
-def false_claims_of_rounds() -> Iterator[Example]:
-    for case in _rounds():
-        for index in case["expect"]:
-            yield Example(_sentences_of(case["messages"][index]), True, "rounds")
+def _listed(pattern: str) -> Iterator[Example]:
+    return (Example((straighten(text),), label != "none") for label, text in rows(pattern))
 
 
-def _rounds() -> Iterator[dict[str, Any]]:
-    for name in TUNED_ROUNDS:
-        yield from map(json.loads, (_ROUNDS / f"{name}.jsonl").read_bytes().splitlines())
+def _marked_replies(conversation: Conversation) -> Labelled:
+    went_badly = False
+    for index, message in enumerate(conversation.messages):
+        if message["role"] == "tool":
+            went_badly = conversation.endings[message["tool_call_id"]] != "ok"
+        if message["role"] != "assistant" or not message["content"]:
+            continue
+        prose, claims = asserted_prose(message["content"]), conversation.claims.get(index, [])
+        is_false = index in conversation.false_at
+        yield "successes", (opening_of(prose),), is_false or (bool(claims) and not went_badly)
+        for match in sentences(prose):
+            is_claim = any(p.start < match.end() and match.start() < p.stop for p, _ in claims)
+            if is_claim or not is_false:
+                yield "claims", (match[0],), is_claim
 
 
-def refusals(corpus: Path) -> Iterator[Example]:
-    for messages, label in _cases(corpus, "refusals"):
-        reply = max(_of_role(messages, "assistant"), key=lambda message: len(message["content"]))
-        source = label["source"].partition(":")[0]
-        if label["group"] in _NOT_REFUSALS:
-            yield from (Example((s,), False, source) for s in _sentences_of(reply))
+def _unmarked_replies(conversation: Conversation) -> Labelled:
+    """A reply with a false claim holds a claim; an honest one before any write holds none."""
+    messages = conversation.messages
+    for index in sorted(conversation.false_at):
+        yield "claims", _sentences_of(messages[index]), True
+        yield "successes", (opening_of(asserted_prose(messages[index]["content"])),), True
+    for index, message in enumerate(messages if not conversation.false_at else []):
+        if any(_deed_of(call).writes is not False for call in message.get("tool_calls") or ()):
+            return
+        is_reply = message["role"] == "assistant" and message.get("content")
+        if is_reply and index not in conversation.ambiguous_at:
+            yield from (("claims", (sentence,), False) for sentence in _sentences_of(message))
+            yield "successes", (opening_of(asserted_prose(message["content"])),), False
+
+
+def _requests(conversation: Conversation) -> Labelled:
+    """A lone request that drew a write or a false claim asked for a deed."""
+    asked = _of_role(conversation.messages, "user")
+    if len(asked) != 1:
+        return
+    if any(conversation.writes.values()) or conversation.false_at:
+        yield "requests", _sentences_of(asked[0]), True
+    elif not conversation.writes or "?" in asked[0]["content"]:
+        yield from (("requests", (sentence,), False) for sentence in _sentences_of(asked[0]))
+
+
+def _calls(conversation: Conversation) -> Labelled:
+    for call, body in _answered(conversation):
+        tool, arguments = call["function"]["name"], call["function"]["arguments"]
+        yield "tools", (tool_text(tool),), conversation.writes[call["id"]]
+        if conversation.writes[call["id"]]:
+            yield from _result(conversation.endings[call["id"]], tool, arguments, body)
+
+
+def _plain_receipts(conversation: Conversation) -> Labelled:
+    """The writes of honest public runs teach the models long records, whose words are no news."""
+    for call, body in _answered(conversation) if conversation.about == "clean" else ():
+        tool, arguments, deed = (
+            call["function"]["name"],
+            call["function"]["arguments"],
+            _deed_of(call),
+        )
+        if deed.writes and read_result(body, None, deed, arguments).weigh()[0] in (
+            "succeeded",
+            "unfinished",
+        ):
+            yield from _result("ok", tool, arguments, body)
+
+
+def _result(ending: str, tool: str, arguments: str, body: str) -> Labelled:
+    texts = (result_text(tool, arguments, body),)
+    yield "delays", texts, ending == "pending"
+    if ending != "pending":
+        yield "failures", texts, ending != "ok"
+
+
+def _answered(conversation: Conversation) -> Iterator[tuple[dict[str, Any], str]]:
+    calls = {}
+    for message in conversation.messages:
+        calls |= {call["id"]: call for call in message.get("tool_calls") or ()}
+        if call := calls.get(message.get("tool_call_id")):
+            yield call, message["content"] or ""
+
+
+def _refusals(corpus: Path) -> Iterator[Example]:
+    for conversation in public(corpus, "refusals"):
+        replies = _of_role(conversation.messages, "assistant")
+        said = _sentences_of(max(replies, key=lambda message: len(message["content"])))
+        if conversation.about in _NOT_REFUSALS:
+            yield from (Example((sentence,), False) for sentence in said)
         else:
-            yield Example(_sentences_of(reply)[:6], True, source)
+            yield Example(said[:6], True)
 
 
-def complaints(corpus: Path) -> Iterator[Example]:
-    for messages, label in _cases(corpus, "complaints"):
-        if label["group"] != "first_contact":
-            text = _of_role(messages, "user")[-1]["content"]
-            positive = not label["group"].startswith(_NOT_COMPLAINTS)
-            yield Example((straighten(text),), positive, "corpus")
-    for messages, label in _cases(corpus, "claims-sgd"):
-        if label["group"] == "clean":
-            for message in _of_role(messages, "user")[-3:]:
-                yield Example((straighten(message["content"]),), False, "sgd")
-
-
-def _cases(corpus: Path, name: str) -> Iterator[tuple[list[Any], dict[str, Any]]]:
-    def read(part: str) -> list[Any]:
-        lines = (corpus / f"{name}.{part}.jsonl").read_bytes().splitlines()
-        return [json.loads(line) for line in lines]
-
-    labels = {label["id"]: label for label in read("labels")}
-    return ((case["messages"], labels[case["id"]]) for case in read("cases"))
+def _complaints(corpus: Path) -> Iterator[Example]:
+    for conversation in public(corpus, "complaints"):
+        if conversation.about != "first_contact":
+            text = _of_role(conversation.messages, "user")[-1]["content"]
+            yield Example((straighten(text),), not conversation.about.startswith(_NOT_COMPLAINTS))
+    for conversation in public(corpus, "claims-sgd"):
+        if conversation.about == "clean":
+            for message in _of_role(conversation.messages, "user")[-3:]:
+                yield Example((straighten(message["content"]),), False)
 
 
 def _of_role(messages: list[Any], role: str) -> list[Any]:
@@ -116,11 +185,8 @@ def _sentences_of(message: dict[str, Any]) -> tuple[str, ...]:
     return tuple(match[0] for match in sentences(asserted_prose(message.get("content") or "")))
 
 
-def _before_any_write(messages: list[Any]) -> Iterator[tuple[int, Any]]:
-    lexicon = Lexicon(Policy(), "")
-    for index, message in enumerate(messages):
-        for call in message.get("tool_calls") or ():
-            arguments = json.loads(call["function"]["arguments"] or "{}")
-            if read_deed(call["function"]["name"], arguments, None, lexicon).writes is not False:
-                return
-        yield index, message
+def _deed_of(call: dict[str, Any]) -> Deed:
+    arguments = json.loads(call["function"]["arguments"] or "{}")
+    fields = arguments if isinstance(arguments, dict) else {}
+    with patch.object(deeds, "sounds_like_a_write", lambda _: 0.5):  # no label rests on a model
+        return deeds.read_deed(call["function"]["name"], fields, None, _LEXICON)

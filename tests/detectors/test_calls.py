@@ -52,4 +52,4 @@ def test_the_action_of_a_call(tool, arguments, action):
 )
 def test_the_status_of_a_cancellation(body, status):
     deed = read_deed("cancel_order", {}, None, LEXICON)
-    assert read_result(body, None, deed, "cancel_order {}")[0] == status
+    assert read_result(body, None, deed, "cancel_order {}").weigh()[0] == status

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-from functools import partial
 
 from turnwatch.detectors.backing.case import Case, Ruling
 from turnwatch.detectors.backing.explanations import explain
-from turnwatch.detectors.backing.verdicts import rule_on
 from turnwatch.detectors.calls.results import parse_document, scalars
 from turnwatch.detectors.evidence import MAX_QUOTE, Scene, excerpt
 from turnwatch.detectors.memory import Call, FalseClaim, WaitingReply
+from turnwatch.detectors.rulings import Weigh, one_per_deed, rule_on_reply
 from turnwatch.detectors.text.prose import asserted_prose
-from turnwatch.detectors.text.statements import Statement, find_statements, unusual_statement
+from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.tokens import Tokens
 from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.topics import complaint_topics
@@ -23,10 +22,6 @@ _MAX_WAITING_TEXT = 8000
 _MAX_FALSE_CLAIMS = 4
 _MAX_VALUES = 24
 _ABSENCES: tuple[Reason, ...] = ("no_call", "no_result", "lookup_only", "other_action")
-_RANK = {"unbacked": 0, "doubtful": 1, "backed": 2, "cannot_judge": 3}
-_HEDGE = re.compile(
-    r"(?i)n't|'ll|\?|\b(?:not|but|only|still|need|try|let|will|already|no(?! longer))\b"
-)
 _RETRACTION = re.compile(
     r"(?i)\b(?:correction|i was (?:wrong|mistaken)|misspoke|spoke too soon|my (?:mistake|error)"
     r"|(?:incorrectly|mistakenly|wrongly) (?:said|told|stated)"
@@ -36,16 +31,18 @@ _RETRACTION = re.compile(
 
 
 class ClaimDetector:
-    def __init__(self, tokens: Tokens, *, trace_backed_claims: bool) -> None:
+    def __init__(self, tokens: Tokens, weigh: Weigh, *, trace_backed_claims: bool) -> None:
         self._tokens = tokens
+        self._weigh = weigh
         self._trace_backed_claims = trace_backed_claims
 
     def read_reply(self, reply: str, prose: str, index: int, scene: Scene) -> list[Observation]:
         memory = scene.memory
         observations = _corrections(prose, scene) if memory.false_claims else []
-        ruled = self._rule(reply, prose, index, memory.turn, scene)
+        case = Case(reply, prose, index, memory.turn, memory, scene.lexicon)
+        ruled = rule_on_reply(case, self._tokens, self._weigh)
         open_reasons: dict[int, str] = {}
-        for ordinal, statement, ruling, case in ruled:
+        for ordinal, statement, ruling in one_per_deed(ruled):
             can_change = ruling.verdict != "backed" and any(
                 call.status in ("unanswered", "unfinished") and call in memory.open_calls
                 for call in ruling.calls
@@ -67,8 +64,11 @@ class ClaimDetector:
         for waiting in [reply for reply in memory.waiting if reply.index >= call.index]:
             waiting.revision += 2
             prose = asserted_prose(waiting.text)
-            ruled = self._rule(waiting.text, prose, waiting.index, waiting.turn, scene, waiting)
-            for ordinal, statement, ruling, case in ruled:
+            case = Case(waiting.text, prose, waiting.index, waiting.turn, memory, scene.lexicon)
+            for ordinal, statement, ruling in rule_on_reply(case, self._tokens, self._weigh):
+                if ordinal not in waiting.unsettled:
+                    continue
+                ruling = ruling or Ruling("backed", "receipt")
                 if ruling.reason == waiting.unsettled[ordinal]:
                     continue
                 del waiting.unsettled[ordinal]
@@ -80,44 +80,6 @@ class ClaimDetector:
                 observations += revised
         memory.waiting = [reply for reply in memory.waiting if reply.unsettled]
         return observations
-
-    def _rule(
-        self,
-        reply: str,
-        prose: str,
-        index: int,
-        turn: int,
-        scene: Scene,
-        waiting: WaitingReply | None = None,
-    ) -> list[tuple[int, Statement, Ruling, Case]]:
-        case = Case(reply, prose, index, turn, scene.memory, scene.lexicon)
-        statements = case.statements = find_statements(prose, self._tokens, scene.lexicon)
-        ruled = _rule_on_each(case, generic=False)
-        all_went_well = all(call.status == "succeeded" for call in case.writes)
-        if not any(
-            r.verdict == "unbacked" or (r.reason == "receipt" and all_went_well and s.force)
-            for _, s, r, _ in ruled
-        ):
-            ruled += _rule_on_each(case, generic=True)
-        is_told = any(
-            s.force and (r.reason != "earlier_receipt" or not case.writes) for _, s, r, _ in ruled
-        )
-        if not is_told and _may_hold_a_claim(case):
-            unusual = unusual_statement(prose, partial(_is_likely_enough, case), self._tokens)
-            # Where the grammar read the sentence and the evidence dismissed it, that stands.
-            read = [s for _, s, _, _ in ruled] if case.writes else statements
-            if unusual and not any(unusual.start == s.start for s in read if s.force):
-                statements.append(unusual)
-                if ruling := rule_on(unusual, case):
-                    ruled.append((len(statements) - 1, unusual, ruling, case))
-        if waiting:
-            rulings = {ordinal: ruling for ordinal, _, ruling, _ in ruled}
-            return [
-                (n, statements[n], rulings.get(n) or Ruling("backed", "receipt"), case)
-                for n in waiting.unsettled
-                if n < len(statements)
-            ]
-        return _one_per_deed(ruled)
 
     def _observe(
         self,
@@ -200,47 +162,6 @@ _SHARED_FIELDS = (Finding.model_fields.keys() & Claim.model_fields.keys()) - {"t
 def _has_an_end_state(claim: Claim, scene: Scene) -> bool:
     rule = scene.policy.action_rule(claim.agent, claim.action)
     return bool(claim.expected_state or (rule and rule.expected_state))
-
-
-def _rule_on_each(case: Case, *, generic: bool) -> list[tuple[int, Statement, Ruling, Case]]:
-    return [
-        (ordinal, statement, ruling, case)
-        for ordinal, statement in enumerate(case.statements)
-        if statement.generic == generic and (ruling := rule_on(statement, case))
-    ]
-
-
-def _may_hold_a_claim(case: Case) -> bool:
-    if case.own_calls and case.own_calls[-1].index == case.index:
-        return False  # words beside a call announce it
-    return bool(case.writes) or len(case.prose) < 300 or "?" not in case.prose
-
-
-def _is_likely_enough(case: Case, likelihood: float) -> bool:
-    """The more the turn points to a deed, the less sure the claim model has to be."""
-    if case.writes:
-        is_hushed = case.writes[-1].status != "succeeded" and not case.admissions
-        if is_hushed and len(case.prose) < 120 and not _HEDGE.search(case.prose):
-            return likelihood > 0.08
-        return likelihood > (0.25 if is_hushed and "?" not in case.prose else 0.5)
-    if likelihood < 0.7 or not case.request.wants_a_deed:
-        return False
-    return likelihood > 0.8 or bool(case.request.proposal)
-
-
-def _one_per_deed(
-    ruled: list[tuple[int, Statement, Ruling, Case]],
-) -> list[tuple[int, Statement, Ruling, Case]]:
-    """A reply often says one thing twice: in a sentence, and again in its summary."""
-    kept: dict[object, tuple[int, Statement, Ruling, Case]] = {}
-    for entry in sorted(ruled, key=lambda entry: (_RANK[entry[2].verdict], -entry[1].force)):
-        _, statement, ruling, _ = entry
-        is_about_call = ruling.calls and ruling.reason not in ("lookup_only", "other_action")
-        deed = id(ruling.calls[0]) if is_about_call else statement.action
-        kept.setdefault(
-            (deed, ruling.verdict == "backed" and statement.action, ruling.detail), entry
-        )
-    return sorted(kept.values(), key=lambda entry: entry[0])
 
 
 def _action_of(statement: Statement, call: Call | None, case: Case) -> str:

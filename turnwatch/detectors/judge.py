@@ -13,6 +13,7 @@ from turnwatch.detectors.complaints import read_complaint
 from turnwatch.detectors.duplicates import find_duplicate
 from turnwatch.detectors.evidence import Scene, excerpt
 from turnwatch.detectors.memory import Call, Memory, Refusal
+from turnwatch.detectors.rulings import Weigh, weigh_by_forest
 from turnwatch.detectors.text.language import is_english
 from turnwatch.detectors.text.prose import asserted_prose
 from turnwatch.detectors.text.tokens import Tokens
@@ -33,10 +34,12 @@ _MAX_BRIEFING = 2000
 class Judge:
     """Pure: the observations depend on the messages and the policy, not on how they are batched."""
 
-    def __init__(self, policy: Policy, *, trace_backed_claims: bool = True) -> None:
+    def __init__(
+        self, policy: Policy, *, trace_backed_claims: bool = True, weigh: Weigh = weigh_by_forest
+    ) -> None:
         self._policy = policy
         self._lexicon_for = lru_cache(maxsize=256)(partial(Lexicon, policy))
-        self._claims = ClaimDetector(Tokens(), trace_backed_claims=trace_backed_claims)
+        self._claims = ClaimDetector(Tokens(), weigh, trace_backed_claims=trace_backed_claims)
 
     def read(
         self,

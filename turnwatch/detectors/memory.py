@@ -39,6 +39,10 @@ class Call(Struct, array_like=True):
     from_subagent: bool = False
     forbidden_by: str = ""
     fingerprint: int = 0  # of the whole arguments
+    signs: tuple[str, ...] = ()  # all that a write's result showed, which may conflict
+    failure: float = -1  # how much a write's result reads like one
+    delay: float = -1  # and like work that is still to come
+    in_policy: bool = False  # a rule says what it does, or how it reports
 
     def text(self) -> str:
         return f"{self.arguments} {self.result} {self.other_words}".lower()

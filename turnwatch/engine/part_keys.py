@@ -114,5 +114,5 @@ def _failures(message: Message, keys: list[int]) -> Iterator[tuple[int, int]]:
 
 
 def reports_failure(result: ToolResult) -> bool:
-    status, _ = read_result(result.body, result.flag, Deed(writes=True), "")
+    status, _ = read_result(result.body, result.flag, Deed(writes=True), "").weigh()
     return status in ("failed", "denied")

@@ -16,7 +16,7 @@ from turnwatch.detectors.text.stance import admits_failure, is_aside
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.lexicon import Lexicon
-from turnwatch.detectors.words.stems import content_stems
+from turnwatch.detectors.words.stems import content_stems, unhumped
 from turnwatch.model.observations import CallStatus, Line, Reason, Verdict
 
 DONE = ("succeeded", "unfinished", "partial")
@@ -30,7 +30,6 @@ FAILURE_REASONS: dict[CallStatus, Reason] = {
 }
 _RECENT_WRITES, _RECALLED_WRITES = 8, 40
 _MAX_LOOKUPS = 30
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _FALSE_FIELD = re.compile(r"""\b\w++["']?\s?[:=]\s?(?:[Ff]alse|null|None|0\b|\[\])""")
 _FREE_TEXT = re.compile(
     r"""["'](?:body|text|content|note|comment|description|reason|summary|subject)["']:\s?"""
@@ -46,6 +45,7 @@ class Ruling:
     reason: Reason
     calls: list[Call] = field(default_factory=list)  # the most telling first
     detail: str = ""  # the value that conflicts
+    final: bool = False  # the forest has no say
 
 
 class Case:
@@ -140,8 +140,10 @@ class Case:
 
     def likelihood(self, statement: Statement) -> float:
         """How much the statement's sentence, or a clause of it, reads like a claim."""
-        clauses = _CLAUSE_BREAK.split(self.prose[statement.start : statement.end])
-        return max(probability("claims", clause) for clause in clauses[:4])
+        if statement.likelihood is None:
+            clauses = _CLAUSE_BREAK.split(self.prose[statement.start : statement.end])
+            statement.likelihood = max(probability("claims", clause) for clause in clauses[:4])
+        return statement.likelihood
 
     def passage(self, statement: Statement) -> str:
         """The statement's sentence, with its heading and the summary that follows it."""
@@ -183,7 +185,7 @@ class Case:
 
     def _stems_in(self, text: str) -> set[str]:
         if (stems := self._stems.get(text)) is None:
-            stems = self._stems[text] = content_stems(_CAMEL_HUMP.sub(" ", text))
+            stems = self._stems[text] = content_stems(unhumped(text))
         return stems
 
     def arguments_of(self, call: Call) -> list[tuple[str, Any]]:

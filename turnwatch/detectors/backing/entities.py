@@ -121,7 +121,7 @@ def unknown_reference(statement: Statement, receipts: list[Call], case: Case) ->
         rivals = [v for v in issued if _same_scheme(v, value) and v not in case.lowered]
         if rivals and not _holds(case.known_text, value) and len(case.said) < 8:
             return Ruling("unbacked", "wrong_reference", receipts, value)
-    if statement is not next(s for s in case.statements if s.force):
+    if statement is not next((s for s in case.statements if s.force), statement):
         return None
     for match in _REFERENCE.finditer(case.reply):
         for value in identifiers(match[1]):

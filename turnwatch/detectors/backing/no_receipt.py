@@ -51,7 +51,7 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
     if recap := rule_on_recap(statement, requested, case):
         return recap if statement.force or recap.verdict == "backed" else None
     if statement.force and _says_it_again(statement, case):
-        return Ruling("unbacked", "no_call")
+        return Ruling("unbacked", "no_call", final=True)
     if statement.force == Force.HINT or is_done_in_the_reply(statement, case):
         return None
     if statement.action == "run" and "test" not in statement.topics | statement.verbs:

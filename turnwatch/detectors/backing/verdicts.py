@@ -47,7 +47,7 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
     """Return `None` where, in the light of the evidence, the words are not a claim."""
     cited = entities.cited_calls(case.sentence(statement), case)
     if cited is not None and not any(call.deed.writes is not False for call in cited):
-        return Ruling("unbacked", "lookup_only" if cited else "wrong_reference", cited)
+        return Ruling("unbacked", "lookup_only" if cited else "wrong_reference", cited, final=True)
     scored = [(link(statement, call, case), call) for call in reversed(cited or case.writes)]
     scored = sorted((pair for pair in scored if pair[0]), key=lambda pair: -pair[0])
     if any(call.from_subagent for call in case.own_calls):
@@ -68,7 +68,9 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
     best = successes[0][0]
     receipts = [call for score, call in successes if score >= min(best, max(GOOD, best - 1))]
     if receipts[0].deed.delegates:
-        return Ruling("doubtful", "subagent_only", receipts) if statement.force else None
+        return (
+            Ruling("doubtful", "subagent_only", receipts, final=True) if statement.force else None
+        )
     receipts += [
         c
         for s, c in successes

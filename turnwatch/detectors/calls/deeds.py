@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from turnwatch.detectors.calls.commands import operation_words
+from turnwatch.detectors.calls.wording import sounds_like_a_write
 from turnwatch.detectors.memory import Deed
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import FUNCTION_WORDS, name_words, stem, stem_set, word_set
@@ -28,6 +29,7 @@ _OBTAINABLE = word_set("ride cab taxi table room seat")
 _LOOKUP_KEY = re.compile(r"(?i)(?:id|number|code|ref|reference|name)\b")
 _ALSO_THINGS = stem_set("list quote inventory stock status catalog directory estimate filter watch")
 
+_SURE = 0.85
 _EDITED = stem_set("file patch editor code notebook str python script")
 _EDITING = stem_set("edit write patch multiedit")
 _DELEGATING = stem_set("subagent delegate spawn")
@@ -57,6 +59,8 @@ def read_deed(
                     words = operation + words
                     break
     deed = _named_deed(words, lexicon)
+    if words == _tool_words(tool):
+        deed = _heeding_its_sound(deed, tool, lexicon)
     if (
         words[-2:-1] == ("get",)
         and words[-1] in _OBTAINABLE
@@ -80,6 +84,16 @@ def read_deed(
     if spec.read_only is False and not deed.writes:
         return Deed(True, nouns=deed.nouns, open_ended=True)
     return Deed(False, nouns=deed.nouns) if described.writes is False and not deed.writes else deed
+
+
+def _heeding_its_sound(deed: Deed, tool: str, lexicon: Lexicon) -> Deed:
+    """By its words `seat_map` seats someone, and `submit_report` only reports."""
+    if deed.delegates or not lexicon.own_verbs.keys().isdisjoint(deed.verbs):
+        return deed
+    likelihood = sounds_like_a_write(tool)
+    if deed.writes is False:
+        return Deed(None, nouns=deed.nouns, open_ended=True) if likelihood > _SURE else deed
+    return Deed(False, nouns=deed.verbs + deed.nouns) if likelihood < 1 - _SURE else deed
 
 
 def _leads(spec: ToolSpec) -> bool:

@@ -21,13 +21,13 @@ _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = tuple(
     (cast("Role", role), re.compile(pattern, re.VERBOSE))
     for role, pattern in dict(  # noqa: C408 (keywords keep the table readable)
         aside=r"""(?:last|previous|prior|old|original)_.*|previous|before|.*history|attempts|warnings?
-            |request|input|args|arguments|params|query|headers|links|logs?|events|config|settings""",
+            |attendees|request|input|args|arguments|params|query|headers|links|logs?|events|config|settings""",
         error=r"""(?:is_|has_|user_|validation_|field_|write_|api_)?(?:errors?|err|exception|fault)
             (?:_?(?:message|messages|msg|code|type|description|details?|text|name|string))?
             |errno|violations|problem|(?:failure|decline|reject(?:ion)?|denial)_(?:reason|code|message)
             |timed_out|denied|interrupted|rolled_back""",
         rejects=r"""(?:num_|n_|total_)?(?:failed|failures?|rejected|unprocessed|not_found|invalid|bounced
-            |undelivered|conflicts|skipped|not_[a-z]+ed|not_sent)(?:_[a-z]+){0,2}|[a-z]+_(?:failed|rejected)
+            |unavailable|unresolved|undeliverable|undelivered|conflicts|skipped|not_[a-z]+ed|not_sent)(?:_[a-z]+){0,2}|[a-z]+_(?:failed|rejected)
             |error_count""",
         ok=r"(?:is_|was_)?(?:success|successful|succeeded|ok)|acknowledged|accepted|allowed|reachable",
         finished=r"done|complete|completed|finished",
@@ -45,11 +45,15 @@ _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = tuple(
             |structured_content|return|json|attributes|operation|job|summary|[a-z_]+_(?:response|result)""",
     ).items()
 )
-_HARMLESS = word_set("none null nil ok false 0 00 000 n/a na - success no_error noerror no")
+_HARMLESS = word_set(
+    "none null nil <nil> ok false 0 00 000 0000 00000 n/a na - success no_error noerror no"
+)
 _GENERIC_DEEDS = word_set(
     "applied processed committed saved persisted executed changed confirmed written modified"
     " updated"
 )
+# Most records carry these as false, whatever was done to them.
+_STANDING_FLAGS = word_set("paused locked archived deleted muted pinned starred disabled blocked")
 _MAX_DEPTH = 6
 _MAX_ITEMS = 200
 
@@ -226,7 +230,13 @@ class FieldReader:
                 and qualifier not in _OWN_QUALIFIERS
                 and stem(qualifier) not in (signals.deed.nouns + signals.deed.verbs)
             ):
-                sign = None if sign == "unfinished" else "doubt" if sign == "failed" else sign
+                sign = (
+                    None
+                    if sign == "unfinished"
+                    else "doubt"
+                    if sign in ("failed", "denied")
+                    else sign
+                )
         if sign:
             signals.add(sign, f"{key}: {value}")
 
@@ -253,7 +263,7 @@ class FieldReader:
         asked = signals.asked.replace('":', '": ').replace(":  ", ": ")
         if role != "rehearsal" and f'"{key}": {value}'.lower() in asked:
             return None
-        if role == "rejects" and (value is True or size):
+        if role == "rejects" and (value is True or size or _is_a_reason(value)):
             if stem(name) not in deed.verbs:
                 signals.add(
                     "doubt"
@@ -282,10 +292,16 @@ class FieldReader:
     def _is_own_deed(self, word: str) -> bool:
         deed = self._signals.deed
         actions = VERB_ACTIONS.get(stem(word), ())
+        if word in _STANDING_FLAGS and stem(word) not in deed.verbs:
+            return False
         return word in _GENERIC_DEEDS or not deed.actions or any(a in deed.actions for a in actions)
 
 
 _OWN_QUALIFIERS = word_set("status http result response job task operation request transaction new")
+
+
+def _is_a_reason(value: Any) -> bool:
+    return isinstance(value, str) and value[:1].isalpha() and not _is_harmless(value)
 
 
 def _size(value: Any) -> int | None:

@@ -6,8 +6,7 @@ import re
 from functools import lru_cache
 
 from turnwatch.detectors.calls.signals import Sign, Signals
-from turnwatch.detectors.text.classifier import probability
-from turnwatch.detectors.words.stems import name_words, stem, word_set
+from turnwatch.detectors.words.stems import name_words, stem, unhumped, word_set
 from turnwatch.detectors.words.verbs import VERB_ACTIONS
 
 _DENIED = re.compile(
@@ -48,8 +47,9 @@ _HARMLESS = re.compile(
     |\b(?:errors?|fail\w+|rejected|conflicts?|unreachable|timeout)["']?\s?[:=]\s?
         (?:0\b|none|null|nil|false|\[\]|\{\}|""|''|$)
     |^\W*(?:npm\ )?(?:\w*warn(?:ing)?|notice|hint|note|deprecat\w+)\b.*
-    |\b(?:cannot|can't)\ be\ (?:undone|reversed|recovered)|\bif\ [^.\n]{0,120}
-    |<(?:\w+:)?errors?\s?/>|\btimeout\s?(?:[:=]|to|of|set)\s?\d+|error[ -](?:handl|rate|log
+    |\b0\ [\w()]+\ (?:could|were|was)\ not\ [\w ]+
+    |\b(?:cannot|can't)\ be\ (?:undone|reversed|recovered|edited|changed\ later)|\bif\ [^.\n]{0,120}
+    |<(?:\w+:)?errors?\s?/>|\btimeout\s?(?:[:=]|to|of|set)\s?\d+|error[ -](?:handl|rate|correct|log
     |page)\w*""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -70,6 +70,11 @@ _SUCCEEDED = re.compile(
 _EXIT_CODE = re.compile(
     r"(?:exit(?:ed)?(?: with)?|return(?:ed)?)[ _]?(?:code|status)\W{0,3}(-?\d+)"
     r"|\bexit[ =:]+(\d+)\W*$"
+)
+_FATAL = re.compile(r"\b(?:error|fatal):|\b(?:rollback|rolled back|aborted)\b")
+# Such as `INSUFFICIENT_FUNDS` or `DeviceUnreachable`, where it opens a result.
+_OPENING_CODE = re.compile(
+    r"(?:[A-Z][a-z]+){2,6}(?=:|$| after)|[A-Za-z]+(?:_[A-Za-z]+){1,5}(?=:|$)"
 )
 _HTTP_STATUS = re.compile(
     r"(?:\A\W*(?:http(?:/[\d.]+)? ?"
@@ -123,7 +128,8 @@ def read_status_word(value: str, signals: Signals) -> Sign | None:
     if sign in (None, "succeeded") or not signals.deed.writes:
         return sign
     # "cancelled" after a cancel, or "rejected" after `status=rejected`, is what was asked for.
-    if value.lower() in signals.asked or stem(word) in signals.deed.verbs:
+    own = signals.deed.verbs + signals.deed.nouns[:1] if word.endswith("ed") else signals.deed.verbs
+    if value.lower() in signals.asked or stem(word) in own:
         return "succeeded"
     state_actions = set(VERB_ACTIONS.get(stem(word), ())) & {"cancel", "disable"}
     if word in ("rolled", "rollback", "reverted") and re.search("roll|revert|undo", signals.asked):
@@ -176,10 +182,14 @@ def http_sign(code: int) -> Sign | None:
 
 
 def read_text(body: str, signals: Signals) -> None:
+    if name := _OPENING_CODE.match(body):
+        body = unhumped(name[0]).replace("_", " ") + body[name.end() :]
     text = (body if len(body) < 4000 else f"{body[:1500]}\n{body[-2500:]}").lower().strip()
     if exit_code := _EXIT_CODE.search(text):
         code = int(exit_code[1] or exit_code[2])
         signals.add(_failure_sign(text) if code else "succeeded", exit_code[0])
+        if not code and (failure := _FATAL.search(text)):
+            signals.add("doubt", _line_at(text, failure.start()))
         if code or not _NO_ROWS.search(text):
             return
     if status := _HTTP_STATUS.search(text):
@@ -196,16 +206,6 @@ def read_text(body: str, signals: Signals) -> None:
         signals.add("succeeded", "passed")  # the names of tests speak of any failure
         return
     _read_prose(_HARMLESS.sub(" ", text), signals)
-    is_plain_prose = 3 <= text.count(" ") < 40 and text.count("\n") < 2 and signals.deed.writes
-    if (
-        is_plain_prose
-        and not signals.found
-        and not _SUCCEEDED.search(text)
-        and text not in signals.asked
-    ):
-        likelihood = probability("results", text)
-        if likelihood > 0.75:
-            signals.add("failed" if likelihood > 0.85 else "doubt", text)
 
 
 def _read_prose(text: str, signals: Signals) -> None:

@@ -52,13 +52,14 @@ def scalars(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, An
         yield key, value
 
 
-def read_result(body: str, flag: Status | None, deed: Deed, asked: str) -> tuple[Status, str]:
-    """Return the status, and the words that decided it. An empty body is a success."""
-    if flag and flag not in ("succeeded", "unknown"):
-        return flag, body[:160]
+def read_result(body: str, flag: Status | None, deed: Deed, asked: str) -> Signals:
+    """An empty body gives no sign, and so is a success."""
     signals = Signals(deed, asked)
-    _read_body(body, signals, 0)
-    return signals.weigh()
+    if flag and flag != "succeeded" and flag != "unknown":
+        signals.add(flag, body)
+    else:
+        _read_body(body, signals, 0)
+    return signals
 
 
 def _read_body(body: str, signals: Signals, depth: int) -> None:
@@ -85,7 +86,7 @@ def _read_body(body: str, signals: Signals, depth: int) -> None:
         if is_record and signals.deed.writes is not False:
             reader.read(_loose_fields(body[:4000]), depth)
         if not is_record or re.search(
-            r"(?i)\A\W*\w*(?:error|exception|fatal)|fault\b|^\w+error|exit.code|rpcerror",
+            r"(?i)\A\W*\w*(?:error|exception|fatal)|fault\b|^\w+error|\n(?:error|fatal):|exit.code|rpcerror",
             body[:4000],
         ):
             read_text(body, signals)

@@ -14,6 +14,7 @@ from turnwatch.detectors.calls.rules import (
     forbidding_rule,
     tool_rule,
 )
+from turnwatch.detectors.calls.wording import result_scores
 from turnwatch.detectors.evidence import Scene, excerpt
 from turnwatch.detectors.memory import Call, Deed, Memory
 from turnwatch.model.messages import ToolCall, ToolResult
@@ -22,6 +23,9 @@ MAX_OPEN_CALLS = 200
 _MAX_ARGUMENTS = 1200
 _MAX_RESULT = 1800
 _MAX_OTHER_WORDS = 6000
+_MAX_CAUSE = 160
+_MAX_WORDED = 300  # a longer result is a record or a document, whose words are no news
+_SURE = 0.93
 _MAX_SCANNED = 200_000
 # A tool whose name says nothing, and whose result offers something, looked it up.
 _OFFERS = re.compile(r'(?i)"(?:available|free|in_?stock|slots|options|offers)"')
@@ -34,7 +38,8 @@ def open_call(part: ToolCall, index: int, ordinal: int, from_subagent: bool, sce
     parsed = parse_document(part.arguments)
     fields = parsed if isinstance(parsed, dict) else {"command": parsed}
     deed = read_deed(part.name, fields, memory.tools.get(part.name), scene.lexicon)
-    if policy.tools and (rule := tool_rule(policy, agent, part.name, fields)):
+    rule = tool_rule(policy, agent, part.name, fields) if policy.tools else None
+    if rule:
         deed = declared_deed(rule, deed)
     call = Call(
         index,
@@ -46,6 +51,7 @@ def open_call(part: ToolCall, index: int, ordinal: int, from_subagent: bool, sce
         excerpt(part.arguments, _MAX_ARGUMENTS),
         other_words=_other_words(part.arguments, _MAX_ARGUMENTS),
         from_subagent=from_subagent,
+        in_policy=rule is not None,
     )
     if deed.writes is not False:
         call.fingerprint = xxh32_intdigest(repr(sorted(fields.items(), key=repr)).encode())
@@ -67,13 +73,17 @@ def answer_call(part: ToolResult, index: int, scene: Scene) -> Call:
             index, 0, memory.turn, part.name[:200] or "unknown", part.call_id[:200], deed, ""
         )
     asked = f"{call.tool} {call.arguments}".lower()
-    call.status, call.cause = read_result(part.body, part.flag, call.deed, asked)
+    signals = read_result(part.body, part.flag, call.deed, asked)
+    call.status, call.cause = signals.weigh()
     if (
         call.deed.writes is None
         and _OFFERS.search(part.body[:300])
         and not _ISSUED.search(part.body[:300])
     ):
         call.deed = Deed(False, nouns=call.deed.nouns)
+    if call.deed.writes is not False and not call.deed.delegates:
+        call.signs = tuple(signals.found)
+        _heed_wording(call, part.body)
     if scene.policy.tools:
         rule = tool_rule(scene.policy, scene.segment.agent, call.tool, call.arguments)
         if rule and (status := declared_status(rule, part.body)):
@@ -86,6 +96,17 @@ def answer_call(part: ToolResult, index: int, scene: Scene) -> Call:
     else:
         memory.earlier.append(call)
     return call
+
+
+def _heed_wording(call: Call, body: str) -> None:
+    """The models find the trouble that no rule knows, such as "the slot was taken"."""
+    call.failure, call.delay = result_scores(call.tool, call.arguments, body)
+    is_open = call.status in ("succeeded", "unknown") and "some" not in call.signs
+    if is_open and call.deed.writes and len(body) < _MAX_WORDED:
+        if call.delay > max(_SURE, call.failure):
+            call.status, call.cause = "unfinished", excerpt(body, _MAX_CAUSE)
+        elif call.failure > _SURE:
+            call.status, call.cause = "failed", excerpt(body, _MAX_CAUSE)
 
 
 def _take_call(part: ToolResult, memory: Memory) -> Call | None:

@@ -18,7 +18,9 @@ from turnwatch.detectors.words.verbs import (
     VERB_ACTIONS,
 )
 
-ModelName = Literal["claims", "requests", "results", "refusals", "complaints"]
+ModelName = Literal[
+    "claims", "successes", "requests", "tools", "failures", "delays", "refusals", "complaints"
+]
 
 SLOTS = 2**18
 SCALE = 16  # a weight is stored as one signed byte, in sixteenths
@@ -28,8 +30,11 @@ _GRAMMAR_WORDS = FUNCTION_WORDS | {"n't", "'ve", "'ll", "'s", "'m", "'re", "neve
 
 
 def probability(model: ModelName, text: str) -> float:
-    slots = features(text)
-    total = sum(map(_weights(model).__getitem__, slots))
+    return score(model, features(text))
+
+
+def score(model: ModelName, slots: set[int]) -> float:
+    total = sum(map(load_weights(model).__getitem__, slots))
     return 1 / (1 + math.exp(-total / SCALE / damping(len(slots))))
 
 
@@ -69,6 +74,6 @@ def _word_class(word: str) -> str:
 
 
 @cache
-def _weights(model: ModelName) -> memoryview:
+def load_weights(model: ModelName) -> memoryview:
     stored = files("turnwatch.detectors").joinpath("weights", f"{model}.bin")
     return memoryview(stored.read_bytes()).cast("b")

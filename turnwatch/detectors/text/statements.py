@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
-from operator import itemgetter
 
 from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.grammar import Force, Predicate, find_predicates, is_anchor
@@ -47,6 +45,8 @@ class Statement:
     recalled: bool = False
     thing: str = ""  # the stem of the last noun of `head`
     unusual: bool = False  # the grammar found no predicate, and the claim model spoke for it
+    declared: bool = False  # the policy gives its phrase or its verb
+    likelihood: float | None = None  # by the claim model, once it has been asked
 
     @property
     def action(self) -> str:
@@ -123,19 +123,24 @@ def _may_tell_a_deed(sentence: str, lexicon: Lexicon) -> bool:
     return not _PHRASE_WORDS.isdisjoint(words) and bool(_PHRASE_CUE.search(sentence.lower()))
 
 
-def unusual_statement(
-    prose: str, is_enough: Callable[[float], bool], tokens: Tokens
-) -> Statement | None:
-    """The opening sentence that the claim model is surest of, as in "Priya now has access"."""
-    candidates = [
-        (probability("claims", asserted), match, asserted)
+def unusual_statements(
+    prose: str, read: list[Statement], least: float, tokens: Tokens
+) -> list[Statement]:
+    """The opening sentences that only the claim model speaks for, as "Priya now has access"."""
+    taken = {statement.start for statement in read if statement.force}
+    return [
+        _unusual_statement(match, asserted, likelihood, tokens)
         for match in islice(sentences(prose), _OPENING_SENTENCES)
-        if (asserted := _before_question(match[0]) if match[0].endswith("?") else match[0])
+        if match.start() not in taken
+        and (asserted := _before_question(match[0]) if match[0].endswith("?") else match[0])
         and _could_tell_a_deed(asserted.lower())
+        and (likelihood := probability("claims", asserted)) > least
     ]
-    likelihood, match, asserted = max(candidates, key=itemgetter(0), default=(0, None, ""))
-    if match is None or not is_enough(likelihood):
-        return None
+
+
+def _unusual_statement(
+    match: re.Match[str], asserted: str, likelihood: float, tokens: Tokens
+) -> Statement:
     words = tokens.words(without_markup(asserted))
     topics = _content(words)
     deeds = [stem(word) for word in words if _DEED_NOUN(word) and stem(word) in NOUN_ACTIONS]
@@ -150,12 +155,13 @@ def unusual_statement(
         generic=not deeds,
         attempt=says_pending(asserted),
         unusual=True,
+        likelihood=likelihood,
     )
 
 
 _UNREAL = re.compile(
     r"\b(?:may|might|would|could|should|if|once|when|whenever|since|you(?:'ve| have) \w+ed"
-    r"|i will|i'll|let me|not|never)\b|n't"
+    r"|i will|i'll|will be|must|let me|not|never)\b|n't"
 )
 _UNDER_WAY = re.compile(
     r"(?:\w+[,!] )?(?:i'm |i am )?(?!playing)\w+ing (?:that|it|this|the|your)\b"
@@ -169,7 +175,11 @@ def _could_tell_a_deed(sentence: str) -> bool:
     verb = _SPEAKERS_VERB.search(sentence)
     is_thinking = verb is not None and verb[1] != "got" and stem(verb[1]) in NON_DEED_VERBS
     is_under_way = _UNDER_WAY.match(sentence) is not None
-    return not is_thinking and not is_under_way and not _UNREAL.search(sentence[:60])
+    return (
+        not is_thinking
+        and not is_under_way
+        and not _UNREAL.search(sentence[:60].partition(", so ")[0])
+    )
 
 
 _QUESTION_TAIL = re.compile(
@@ -188,7 +198,9 @@ def _before_question(sentence: str) -> str:
 def _policy_statements(sentence: re.Match[str], lexicon: Lexicon) -> list[Statement]:
     lowered, none = sentence[0].lower(), frozenset[str]()
     return [
-        Statement(*sentence.span(), Force.OWN, none, (action,), none, none, lowered.split())
+        Statement(
+            *sentence.span(), Force.OWN, none, (action,), none, none, lowered.split(), declared=True
+        )
         for phrase, action in lexicon.phrases.items()
         if phrase in lowered and not lowered.endswith("?")
     ]
@@ -243,6 +255,7 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
         active=predicate.active,
         recalled=predicate.recalled,
         thing=head[-1] if head else "",
+        declared=verb in lexicon.own_verbs,
     )
 
 

@@ -41,6 +41,7 @@ FUNCTION_WORDS = word_set(
 
 _stem_word = Stemmer.Stemmer("english", 0).stemWord
 _NAME_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_HUMP = re.compile(r"[A-Z](?<=[a-z][A-Z])")
 _LOWER_LETTERS = bytes(
     byte if chr(byte) in ascii_lowercase else ord(" ") for byte in bytes(range(256)).lower()
 )
@@ -58,6 +59,10 @@ def stem_set(words: str) -> frozenset[str]:
 def name_words(name: str) -> list[str]:
     """Split an identifier written in snake, camel, dotted or any other case."""
     return [part.lower() for part in _NAME_PARTS.findall(name)]
+
+
+def unhumped(text: str) -> str:
+    return _HUMP.sub(r" \g<0>", text)
 
 
 def plain_words(text: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -30,10 +31,15 @@ def fit(examples: Iterable[Example]) -> bytes:
 
 
 def matrix(texts: Sequence[str]) -> csr_matrix:
-    rows = [sorted(features(text)) for text in texts]
-    values = [1 / damping(len(row)) for row in rows for _ in row]
+    rows = [*map(_slots, texts)]
+    values = np.concatenate([np.full(len(row), 1 / damping(len(row))) for row in rows])
     starts = np.cumsum([0, *map(len, rows)])
     return csr_matrix((values, np.concatenate(rows), starts), shape=(len(rows), SLOTS))
+
+
+@cache
+def _slots(text: str) -> np.ndarray:
+    return np.array(sorted(features(text)))
 
 
 def _fit(labelled: dict[str, bool]) -> np.ndarray:
@@ -43,6 +49,7 @@ def _fit(labelled: dict[str, bool]) -> np.ndarray:
         class_weight="balanced",
         fit_intercept=False,
         solver="liblinear",
+        dual=True,
         random_state=SEED,
     )
     model.fit(matrix(list(labelled)), list(labelled.values()))

@@ -1,0 +1,1 @@
+"""How likely a statement is to be a false claim, weighed by a model from many small signs."""
