@@ -34,9 +34,10 @@ def shipping_policy(verifier=None, **rule):
 class Orders:
     def __init__(self, database_url):
         self.down, self.paths = False, []
+        self.errors = {}  # the HTTP status that each of these orders answers with
         self.database = psycopg.connect(database_url, autocommit=True)
         self.database.execute("CREATE TABLE orders (id text PRIMARY KEY, status text, parcels int)")
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self.server = _Server(("127.0.0.1", 0), _Handler)
         self.server.orders = self
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
         self.verifiers = {
@@ -56,6 +57,10 @@ class Orders:
         )
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64  # the default of 5 drops some of a verifier's connections
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         orders = self.server.orders
@@ -64,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
         row = orders.database.execute(
             "SELECT status, parcels FROM orders WHERE id = %s", [order]
         ).fetchone()
-        self.send_response(503 if orders.down else 200 if row else 404)
+        self.send_response(503 if orders.down else orders.errors.get(order, 200 if row else 404))
         self.end_headers()
         self.wfile.write(json.dumps({"status": row[0], "parcels": row[1]} if row else {}).encode())
 

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from turnwatch.model.policy.verification import HttpRead, SqlRead
-from turnwatch.verification.verifiers import Down, HttpSource, SqlSource, Unaskable
+from turnwatch.verification.sources import Failed, HttpSource, SqlSource, Unaskable
 
 ABSENT = {"exists": False, "rows": 0}
 
@@ -40,6 +40,6 @@ def test_a_value_is_bound_and_the_query_cannot_write(orders):
     writing = "WITH gone AS (DELETE FROM orders RETURNING id) SELECT * FROM gone"
     with (
         closing(SqlSource(SqlRead(url=rule["url"], query=writing), 5)) as source,
-        pytest.raises(Down, match="ReadOnly"),
+        pytest.raises(Failed, match="ReadOnly"),
     ):
         source.read({})

@@ -15,6 +15,7 @@ from turnwatch.ledger.tables.verification import checks
 from turnwatch.model.policy import Policy
 from turnwatch.verification.checks import Check, check_from, load_outcomes, rule_for
 from turnwatch.verification.decision import Reading, decide, holds
+from turnwatch.verification.patience import PatientReader
 from turnwatch.verification.settling import feed_positions
 from turnwatch.verification.verifiers import Verifiers
 
@@ -60,6 +61,7 @@ def reconcile(
     """Fill in the report, yielding between batches. It changes nothing in the ledger."""
     in_window = checks.c.timestamp.between(report.since, report.until)
     page, last_id = select(checks).where(in_window).order_by(checks.c.id).limit(_CHECKS_AT_ONCE), ""
+    reader = PatientReader(verifiers)
     while True:
         with ledger.read() as connection:
             batch = [
@@ -70,9 +72,9 @@ def reconcile(
             feeds = feed_positions(connection, {check.action for check in batch}, report.until)
         if not batch:
             break
-        readings = verifiers.read(batch, policy)
+        readings = yield from reader.read(batch, policy)
         for check in batch:
-            reading = readings[check.id][1] if check.id in readings else None
+            reading = readings.get(check.id)
             status, cause = check.status, check.cause
             if check.details:
                 rule, own = rule_for(policy, check.agent, check.action), pushed[check.entity_key]

@@ -1,166 +1,39 @@
-"""Reads one entity's state over HTTP or SQL. A transcript's values are only ever data here."""
+"""Asks the policy's verifiers about many checks at once."""
 
 from __future__ import annotations
 
 import logging
-import os
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
-from typing import Any, Protocol
-from urllib.parse import quote
 
-import httpx
-import msgspec
-from sqlalchemy import create_engine, make_url, text
-from sqlalchemy.exc import DataError, SQLAlchemyError
-
-from turnwatch.model.outcomes import MAX_OUTCOME_BYTES
 from turnwatch.model.policy import Policy
-from turnwatch.model.policy.verification import PLACEHOLDER, VARIABLE, HttpRead, SqlRead, Verifier
+from turnwatch.model.policy.verification import Verifier
 from turnwatch.verification.checks import Check, rule_for
-from turnwatch.verification.decision import Reading, State
+from turnwatch.verification.decision import Reading
+from turnwatch.verification.sources import Down, Failed, HttpSource, Source, SqlSource, Unaskable
 
 logger = logging.getLogger(__name__)
 
 _READS_AT_ONCE = 8
+_CLAIMS_THAT_SHOW_AN_OUTAGE = 8
 _REST_SECONDS = 5.0
-_MAX_RESPONSE_BYTES = 4 * MAX_OUTCOME_BYTES
-_MAX_ROWS = 100
-
-
-class Down(Exception):
-    """The verifier gives no answer, whatever is asked. The message holds no secret."""
-
-
-class Unaskable(Exception):
-    """This one claim's values make no valid question."""
-
-
-class Source(Protocol):
-    def read(self, values: Mapping[str, str]) -> State:
-        """Raises `Down` or `Unaskable`."""
-
-    def close(self) -> None: ...
-
-
-def expand(template: str) -> str:
-    try:
-        return VARIABLE.sub(lambda match: os.environ[match[1]], template)
-    except KeyError as error:
-        raise Down(f"the variable {error.args[0]} is not set") from None
-
-
-class HttpSource:
-    def __init__(self, rule: HttpRead, timeout: float) -> None:
-        logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs each URL
-        self._url, self._timeout = expand(rule.url), timeout
-        headers = {name: expand(value).strip() for name, value in rule.headers.items()}
-        self._client = httpx.Client(
-            timeout=timeout, headers={"Accept": "application/json"} | headers
-        )
-
-    def read(self, values: Mapping[str, str]) -> State:
-        if any(values.get(name, "") in ("", ".", "..") for name in PLACEHOLDER.findall(self._url)):
-            raise Unaskable
-        url = PLACEHOLDER.sub(lambda match: quote(values[match[1]], safe=""), self._url)
-        give_up, body = time.monotonic() + self._timeout, b""
-        try:
-            with self._client.stream("GET", url) as response:
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if len(body) > _MAX_RESPONSE_BYTES or time.monotonic() > give_up:
-                        raise Down("the answer is too large or too slow")
-        except httpx.HTTPError as error:
-            raise Down(type(error).__name__) from None
-        return _state_of(response.status_code, body)
-
-    def close(self) -> None:
-        self._client.close()
-
-
-def _state_of(status: int, body: bytes) -> State:
-    if status in (400, 422):
-        raise Unaskable
-    if status not in (200, 404, 410):
-        raise Down(f"HTTP {status}")
-    try:
-        document = msgspec.json.decode(body)
-    except (ValueError, RecursionError):
-        # A proxy with no route also answers 404, but not in JSON.
-        raise Down(f"HTTP {status} without JSON") from None
-    if status != 200 or document in (None, []):
-        return {"exists": False, "rows": 0}
-    return _record(document if isinstance(document, list) else [document])
-
-
-def _record(rows: Sequence[Any]) -> State:
-    first = rows[0] if isinstance(rows[0], dict) else {"value": rows[0]}
-    return {"exists": True, "rows": len(rows)} | first
-
-
-class SqlSource:
-    def __init__(self, rule: SqlRead, timeout: float) -> None:
-        try:
-            url = make_url(expand(rule.url))
-        except (SQLAlchemyError, ValueError):
-            raise Down("the url is not a database URL") from None
-        options: dict[str, Any] = {}
-        if url.get_backend_name() in ("postgres", "postgresql"):
-            url = url.set(drivername="postgresql+psycopg")
-            options = {
-                "connect_timeout": max(2, round(timeout)),
-                "tcp_user_timeout": round(timeout * 2000),
-            }
-            self._guards = [
-                "SET TRANSACTION READ ONLY",
-                f"SET LOCAL statement_timeout = {round(timeout * 1000)}",
-            ]
-        elif url.get_backend_name() == "sqlite":
-            url = url.set(database=f"file:{url.database}", query={"mode": "ro", "uri": "true"})
-            self._guards = []
-        else:
-            raise Down("only postgresql:// and sqlite:// can be kept read-only")
-        self._engine = create_engine(
-            url, connect_args=options, hide_parameters=True, pool_pre_ping=True
-        )
-        self._query = text(rule.query)
-        self._names = list(self._query.compile().params)
-
-    def read(self, values: Mapping[str, str]) -> State:
-        if any(name not in values or "\0" in values[name] for name in self._names):
-            raise Unaskable
-        try:
-            with self._engine.connect() as connection:
-                for guard in self._guards:
-                    connection.exec_driver_sql(guard)
-                found = connection.execute(
-                    self._query, {name: values[name] for name in self._names}
-                )
-                rows = [dict(row) for row in found.mappings().fetchmany(_MAX_ROWS)]
-        except DataError:
-            raise Unaskable from None
-        except SQLAlchemyError as error:
-            cause = getattr(error, "orig", error)
-            raise Down(f"{type(cause).__name__}: {str(cause).splitlines()[0]}") from None
-        return (
-            _record(msgspec.to_builtins(rows, enc_hook=str))
-            if rows
-            else {"exists": False, "rows": 0}
-        )
-
-    def close(self) -> None:
-        self._engine.dispose()
+_QUIET_SECONDS = 60.0
 
 
 class Verifiers:
-    """Keeps connections open, and lets a verifier that is down rest so it delays no other."""
+    """Keeps connections open, and lets a verifier that is down rest so it delays no other.
+
+    One bad record can hang or answer 503 too, so only a run of different claims shows an outage.
+    """
 
     def __init__(self) -> None:
         self._sources: dict[str, tuple[Verifier, Source]] = {}
+        self._down_for: dict[str, set[int]] = defaultdict(set)  # claims, since the last answer
         self._resting_until: dict[str, float] = {}
+        self._quiet_until: dict[str, float] = {}
         self._pool = ThreadPoolExecutor(_READS_AT_ONCE, "verifier")
 
     def read(self, due: Sequence[Check], policy: Policy) -> dict[str, tuple[str, Reading]]:
@@ -170,11 +43,15 @@ class Verifiers:
         for name in set(names.values()) - {""}:
             self._connect(declared[name])
         asked = {
-            check.id: self._pool.submit(partial(self._read, names[check.id], check.details.values))
+            check.id: self._pool.submit(self._read, names[check.id], check.details.values)
             for check in due
             if names[check.id] and check.details
         }
         return {check_id: (names[check_id], answer.result()) for check_id, answer in asked.items()}
+
+    def rests_past(self, name: str, moment: float) -> bool:
+        """`moment` is by `time.monotonic`."""
+        return moment < self._resting_until.get(name, 0)
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -183,7 +60,7 @@ class Verifiers:
 
     def _connect(self, verifier: Verifier) -> None:
         known = self._sources.get(verifier.name)
-        if (known and known[0] == verifier) or self._is_resting(verifier.name):
+        if known and known[0] == verifier:
             return
         if known:
             with closing(known[1]):
@@ -195,24 +72,32 @@ class Verifiers:
             elif verifier.sql:
                 self._sources[verifier.name] = verifier, SqlSource(verifier.sql, timeout)
         except Down as error:
-            self._rest(verifier.name, error)
+            self._log(verifier.name, error)
 
     def _read(self, name: str, values: Mapping[str, str]) -> Reading:
         started = time.time()
-        if self._is_resting(name) or name not in self._sources:
+        if self.rests_past(name, time.monotonic()) or name not in self._sources:
             return Reading(started, None, "verifier_down")
         try:
-            return Reading(started, self._sources[name][1].read(values))
+            state = self._sources[name][1].read(values)
         except Unaskable:
             return Reading(started, None, "no_entity")
-        except Down as error:
-            self._rest(name, error)
+        except Failed as error:
+            self._log(name, error)
+            if isinstance(error, Down):
+                self._suspect(name, values)
             return Reading(started, None, "verifier_down")
+        self._down_for[name].clear()
+        return Reading(started, state)
 
-    def _is_resting(self, name: str) -> bool:
-        return time.monotonic() < self._resting_until.get(name, 0)
+    def _suspect(self, name: str, values: Mapping[str, str]) -> None:
+        claims = self._down_for[name]
+        if len(claims) < _CLAIMS_THAT_SHOW_AN_OUTAGE:
+            claims.add(hash(tuple(values.values())))
+        if len(claims) >= _CLAIMS_THAT_SHOW_AN_OUTAGE:
+            self._resting_until[name] = time.monotonic() + _REST_SECONDS
 
-    def _rest(self, name: str, error: Down) -> None:
-        if not self._is_resting(name):
-            logger.warning("the verifier %s is down: %s", name, error)
-        self._resting_until[name] = time.monotonic() + _REST_SECONDS
+    def _log(self, name: str, error: Failed) -> None:
+        if time.monotonic() >= self._quiet_until.get(name, 0):
+            self._quiet_until[name] = time.monotonic() + _QUIET_SECONDS
+            logger.warning("a read by the verifier %s failed: %s", name, error)
