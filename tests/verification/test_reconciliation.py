@@ -12,6 +12,7 @@ from turnwatch.model.observations import Evidence
 from turnwatch.model.policy import Policy
 from turnwatch.model.settings import Settings
 from turnwatch.pipeline.recorder import Recorder
+from turnwatch.pipeline.verifying import Verifying
 from turnwatch.verification import patience, verifiers
 from turnwatch.verification.reconciliation import Reconciliation, reconcile
 
@@ -33,6 +34,10 @@ class Shop:
             when = time.time() - 60
             claims.append(make_claim(f"c-{order}", timestamp=when, evidence=Evidence(), **about))
         self.recorder.record(claims, time.time())
+
+    def settle(self):
+        with closing(Verifying(self.recorder, None, print)) as verifying:
+            verifying.poll()
 
     def reconcile(self, between_steps=lambda: None):
         report = Reconciliation(0, time.time())
@@ -77,3 +82,11 @@ def test_a_verifier_that_stays_down_rests_and_is_given_up(shop, orders, monkeypa
     assert kinds(shop.reconcile()) == {"unverifiable": 200}
     assert sum(slept) == pytest.approx(20, abs=1)
     assert len(orders.paths) < 50
+
+
+def test_a_failed_state_after_verification_is_a_drift_that_pages_nobody(shop, orders):
+    shop.claim(["shipped"])
+    shop.settle()
+    orders.set("0", "cancelled")
+    report = shop.reconcile()
+    assert (kinds(report), report.changed) == ({"drifted": 1}, [])

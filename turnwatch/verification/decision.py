@@ -75,9 +75,12 @@ def _by_reading(
 ) -> Decision:
     if holds(details.expected, state, details.values):
         return Decision("verified", "", state)
+    # Once the claim has been true, any other state may be a later, proper change.
+    if check.status == "verified":
+        return Decision("verified", "", state)
     if rule.failed_state and holds(rule.failed_state, state, details.values):
         return Decision("mismatched", "state_contradicts", state)
-    if at < check.deadline or check.status in ("verified", "mismatched"):
+    if at < check.deadline or check.status == "mismatched":
         return Decision(check.status, check.cause, state)
     if not _can_tell(details.expected, state):
         return Decision("unverifiable", "unreadable", state)
