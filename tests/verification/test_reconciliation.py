@@ -1,3 +1,4 @@
+import json
 import time
 from collections import Counter
 from contextlib import closing
@@ -7,6 +8,7 @@ import pytest
 
 from tests.support.ledgers import make_claim
 from tests.support.shipping import shipping_policy
+from tests.support.workers import run_command
 from turnwatch.ledger.ledger import Ledger
 from turnwatch.model.observations import Evidence
 from turnwatch.model.policy import Policy
@@ -90,3 +92,23 @@ def test_a_failed_state_after_verification_is_a_drift_that_pages_nobody(shop, or
     orders.set("0", "cancelled")
     report = shop.reconcile()
     assert (kinds(report), report.changed) == ({"drifted": 1}, [])
+
+
+@pytest.mark.parametrize("policy", [None, shipping_policy()], ids=["no policy", "no verifier"])
+def test_the_stored_cause_stands_when_nothing_is_read(shop, orders, tmp_path, policy):
+    shop.claim(["shipped"])
+    orders.down = True
+    shop.settle()
+    (path := tmp_path / "policy.yaml").write_text(json.dumps(policy))
+    settings = {"data_dir": tmp_path} | ({"policy": path} if policy else {})
+    run = run_command(settings, "reconcile", "--output", "json")
+    [found] = json.loads(run.stdout)["discrepancies"]
+    assert (found["kind"], found["cause"]) == ("unverifiable", "verifier_down")
+    assert ("give --policy" in run.stderr) == (policy is None)
+
+
+def test_a_verifiers_unset_variable_is_an_error(shop, tmp_path):
+    policy = shipping_policy({"sql": {"url": "${UNSET_ORDERS_URL}", "query": "SELECT 1"}})
+    (path := tmp_path / "policy.yaml").write_text(json.dumps(policy))
+    run = run_command({"data_dir": tmp_path}, "reconcile", "--policy", path)
+    assert (run.returncode, "UNSET_ORDERS_URL" in run.stderr) == (2, True)

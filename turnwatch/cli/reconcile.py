@@ -23,6 +23,7 @@ def command(
     """Read the state of recent claims again, and list the discrepancies. Nobody is paged."""
     from turnwatch.alerting.page import iso_time
     from turnwatch.ledger.ledger import Ledger
+    from turnwatch.model.errors import UserError
     from turnwatch.model.policy import load_policy
     from turnwatch.model.settings import load_settings
     from turnwatch.model.spreadsheets import csv_text
@@ -30,9 +31,14 @@ def command(
     from turnwatch.verification.verifiers import Verifiers
 
     settings = load_settings(config, policy=policy, data_dir=data_dir)
-    rules, report = load_policy(settings.policy), Reconciliation(*period(since))
-    if not settings.policy:
-        typer.echo("No policy is set, so no verifier is asked.", err=True)
+    rules = load_policy(settings.policy) if settings.policy else None
+    report = Reconciliation(*period(since))
+    if not rules:
+        typer.echo(
+            "These are the stored results. To read the state again, give --policy.", err=True
+        )
+    elif unset := rules.unset_variables():
+        raise UserError(f"the policy's verifiers need these variables: {', '.join(unset)}")
     with Ledger.open(settings, create=False) as ledger, closing(Verifiers()) as verifiers:
         deque(reconcile(ledger, rules, verifiers, report), maxlen=0)
     found = [

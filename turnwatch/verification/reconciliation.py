@@ -56,9 +56,12 @@ KINDS = ("mismatched", "drifted", "unverifiable", "no_receipt", "duplicate")
 
 
 def reconcile(
-    ledger: Ledger, policy: Policy, verifiers: Verifiers, report: Reconciliation
+    ledger: Ledger, policy: Policy | None, verifiers: Verifiers, report: Reconciliation
 ) -> Iterator[None]:
-    """Fill in the report, yielding between batches. It changes nothing in the ledger."""
+    """Fill in the report, yielding between batches. It changes nothing in the ledger.
+
+    Without a policy nothing can be decided anew, so each check counts as it is stored.
+    """
     in_window = checks.c.timestamp.between(report.since, report.until)
     page, last_id = select(checks).where(in_window).order_by(checks.c.id).limit(_CHECKS_AT_ONCE), ""
     reader = PatientReader(verifiers)
@@ -72,16 +75,17 @@ def reconcile(
             feeds = feed_positions(connection, {check.action for check in batch}, report.until)
         if not batch:
             break
-        readings = yield from reader.read(batch, policy)
+        readings = (yield from reader.read(batch, policy)) if policy else {}
         for check in batch:
             reading = readings.get(check.id)
             status, cause = check.status, check.cause
-            if check.details:
+            if check.details and policy:
                 rule, own = rule_for(policy, check.agent, check.action), pushed[check.entity_key]
                 decision = decide(
                     check, check.details, rule, own, reading, report.until, feeds[check.action]
                 )
-                status, cause = decision[:2] if decision else (status, cause)
+                if decision and (reading or decision.status != status):
+                    status, cause = decision[:2]
             report.changed += [check.id] if status != check.status else []
             if status == "verified" and reading and reading.state is None:
                 status, cause = "unverifiable", reading.cause  # it could not be read again
