@@ -69,6 +69,13 @@ def health_alerts() -> list[Rule]:
             "LedgerDown", "P1", "min(turnwatch_ledger_up) == 0", "2m", "The ledger takes no writes"
         ),
         _alert(
+            "DutyDown",
+            "P1",
+            "turnwatch_duty_up == 0",
+            "2m",
+            "The {{ $labels.duty }} duty of {{ $labels.instance }} is failing or hung",
+        ),
+        _alert(
             "Lag",
             "P1",
             "max(turnwatch_lag_seconds) > 120",

@@ -182,6 +182,15 @@ groups:
     annotations:
       summary: The ledger takes no writes
       runbook: docs/runbook.md#turnwatchledgerdown
+  - alert: TurnwatchDutyDown
+    expr: turnwatch_duty_up == 0
+    for: 2m
+    labels:
+      severity: P1
+      service: turnwatch
+    annotations:
+      summary: The {{ $labels.duty }} duty of {{ $labels.instance }} is failing or hung
+      runbook: docs/runbook.md#turnwatchdutydown
   - alert: TurnwatchLag
     expr: max(turnwatch_lag_seconds) > 120
     for: 5m

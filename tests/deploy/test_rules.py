@@ -50,6 +50,10 @@ def reads(answered):
     return {series("down"): "0+1x{}", series("answered"): answered}
 
 
+def duties(verifying):
+    return {'duty_up{duty="lease"}': 1, 'duty_up{duty="verifying"}': verifying}
+
+
 # The minute at which it is looked at, the series that stay short, and those that go past.
 CASES = {
     "StateMismatchRate": (20, [checks(10, 990), checks(50, 49)], checks(11, 989)),
@@ -73,6 +77,7 @@ CASES = {
     ),
     "Down": (5, [{"active": 1}], {"active": 0}),
     "LedgerDown": (5, [{"ledger_up": 1}], {"ledger_up": 0}),
+    "DutyDown": (5, [duties(1)], duties(0)),
     "Lag": (10, [{"lag_seconds": 120}], {"lag_seconds": 121}),
     "PagesUndelivered": (
         5,
@@ -148,6 +153,11 @@ def test_three_days_running(tmp_path, alert):
         alert, checks("51+51x{}", "949+949x{}"), {days - 60: False, days: True}, step=60
     )
     run(tmp_path, short, past)
+
+
+def test_a_duty_must_stay_down_for_two_minutes(tmp_path):
+    recovers = scenario("DutyDown", duties("1 0 0 1 1"), {2: False, 3: False}, step=1)
+    run(tmp_path, recovers, scenario("DutyDown", duties("1 0 0 0 0"), {2: False, 3: True}, step=1))
 
 
 def test_repeat_contacts_count_for_seven_days(tmp_path):
