@@ -1,6 +1,6 @@
 """Alerting rules. Only the monitor's own failure is a P1: turnwatch pages findings itself."""
 
-from monitoring.measures import LATENCY, RATE, Rule, count, recorded, total
+from monitoring.measures import RATE, Rule, count, recorded, total
 
 MINIMUM_VOLUME = 100
 
@@ -30,8 +30,8 @@ def _rate_alert(
 
 
 def measure_alerts() -> list[Rule]:
-    latency = recorded(LATENCY, "action")
-    limit = f"max by (action) (turnwatch_verification_latency_limit_seconds) or {latency} * 0 + 120"
+    # The percentile itself is interpolated, and can pass a limit that no claim has passed.
+    slow = total(count("slow_verifications"), "action")
     checked = total(count("verifications"), "action")
     return [
         _rate_alert("StateMismatchRate", "P2", "claimed_vs_actual_state_mismatch_rate"),
@@ -45,10 +45,10 @@ def measure_alerts() -> list[Rule]:
         _alert(
             "VerificationSlow",
             "P3",
-            f"{latency} > ({limit}) and {checked} >= {MINIMUM_VOLUME}",
+            f"{slow} / {checked} > 0.05 and {checked} >= {MINIMUM_VOLUME}",
             "15m",
-            "Verifying {{ $labels.action }} takes {{ $value "
-            "| humanizeDuration }} at the 95th percentile",
+            "Claims of {{ $labels.action }} over their latency limit: "
+            "{{ $value | humanizePercentage }}",
         ),
     ]
 

@@ -15,6 +15,7 @@ _TOTALS = {
     "claims_complained_of": "action",
     "claims_with_repeat_contact": "action",
     "verifications": "action, tool, receipt, result",
+    "slow_verifications": "action",
     "unverifiable": "action, cause",
     "receipts": "agent, action",
     "assistant_texts": "agent",

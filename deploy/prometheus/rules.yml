@@ -24,6 +24,10 @@ groups:
     expr: sum by (action, tool, receipt, result) (turnwatch_verifications_total)
   - record: turnwatch:verifications:1d
     expr: clamp_min(turnwatch:verifications:total - (last_over_time(turnwatch:verifications:total[6h] offset 1d) or turnwatch:verifications:total * 0), 0)
+  - record: turnwatch:slow_verifications:total
+    expr: sum by (action) (turnwatch_slow_verifications_total)
+  - record: turnwatch:slow_verifications:1d
+    expr: clamp_min(turnwatch:slow_verifications:total - (last_over_time(turnwatch:slow_verifications:total[6h] offset 1d) or turnwatch:slow_verifications:total * 0), 0)
   - record: turnwatch:unverifiable:total
     expr: sum by (action, cause) (turnwatch_unverifiable_total)
   - record: turnwatch:unverifiable:1h
@@ -155,14 +159,13 @@ groups:
       summary: 'Complaints: {{ $value | humanizePercentage }}'
       runbook: docs/runbook.md#turnwatchcomplaintrate
   - alert: TurnwatchVerificationSlow
-    expr: turnwatch:by_action:verification_latency_p95 > (max by (action) (turnwatch_verification_latency_limit_seconds) or turnwatch:by_action:verification_latency_p95 * 0 + 120) and sum by (action) (turnwatch:verifications:1d)
-      >= 100
+    expr: sum by (action) (turnwatch:slow_verifications:1d) / sum by (action) (turnwatch:verifications:1d) > 0.05 and sum by (action) (turnwatch:verifications:1d) >= 100
     for: 15m
     labels:
       severity: P3
       service: turnwatch
     annotations:
-      summary: Verifying {{ $labels.action }} takes {{ $value | humanizeDuration }} at the 95th percentile
+      summary: 'Claims of {{ $labels.action }} over their latency limit: {{ $value | humanizePercentage }}'
       runbook: docs/runbook.md#turnwatchverificationslow
   - alert: TurnwatchDown
     expr: absent(turnwatch_active == 1)

@@ -10,7 +10,7 @@ import httpx
 import pytest
 import yaml
 
-from monitoring.measures import LATENCY, recorded
+from monitoring.measures import recorded
 from tests.support.destinations import SlackServer
 from tests.support.kafka import unused_ports
 from tests.support.ports import is_up, wait_until
@@ -134,9 +134,6 @@ def test_the_measures_are_those_of_the_traffic(stack):
         }
 
     wait_until(lambda: measured("") == measured("action") == pytest.approx(EXPECTED))
-    [(_, p95)] = prometheus.query(recorded(LATENCY))
-    raw = "histogram_quantile(0.95, sum by (le) (turnwatch_verification_latency_seconds_bucket))"
-    assert 0 < p95 == pytest.approx(prometheus.query(raw)[0][1])
 
 
 def test_every_dashboard_query_returns_data(stack):

@@ -33,9 +33,8 @@ def read_back(yes, no):
     return {series("true"): yes, series("false"): no}
 
 
-def latency(quick):
-    series = 'verification_latency_seconds_bucket{{action="ship",le="{}"}}'.format
-    return checks(0, 1000) | {series(120): quick, series(300): 1000, series("+Inf"): 1000}
+def slow(number, checked):
+    return checks(0, checked) | {'slow_verifications_total{action="ship"}': number}
 
 
 def texts(total, unchecked):
@@ -70,11 +69,7 @@ CASES = {
         claims(1000, claims_with_repeat_contact=101),
     ),
     "ReadBackCoverage": (20, [read_back(950, 50)], read_back(949, 51)),
-    "VerificationSlow": (
-        20,
-        [latency(951), latency(949) | {'verification_latency_limit_seconds{action="ship"}': 300}],
-        latency(949),
-    ),
+    "VerificationSlow": (20, [slow(50, 1000), slow(99, 99)], slow(51, 1000)),
     "Down": (5, [{"active": 1}], {"active": 0}),
     "LedgerDown": (5, [{"ledger_up": 1}], {"ledger_up": 0}),
     "DutyDown": (5, [duties(1)], duties(0)),

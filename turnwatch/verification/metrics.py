@@ -32,6 +32,11 @@ LATENCY = Metric(
     kind="histogram",
     buckets=(1, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21_600, 86_400, 259_200, 604_800),
 )
+SLOW = Metric(
+    "turnwatch_slow_verifications_total",
+    "Claims that took longer than their action's `latency_limit` to be verified or mismatched.",
+    ("action",),
+)
 OUTCOMES = Metric("turnwatch_outcomes_total", "Outcomes that were pushed.", ("action",))
 VERIFIER_READS = Metric(
     "turnwatch_verifier_reads_total", "Reads by a verifier.", ("verifier", "result"), zeros=[]
@@ -46,6 +51,7 @@ VERIFICATION_METRICS = (
     VERIFICATIONS,
     UNVERIFIABLE,
     LATENCY,
+    SLOW,
     OUTCOMES,
     VERIFIER_READS,
     DISCREPANCIES,
@@ -59,7 +65,7 @@ def verification_gauges(connection: Connection, policy: Policy) -> Iterator[Gaug
     )
     limit = GaugeMetricFamily(
         "turnwatch_verification_latency_limit_seconds",
-        "The latency above which an action alerts.",
+        "The latency above which a claim is slow.",
         labels=["action"],
     )
     checked = [rule for rule in reversed(policy.actions) if rule.expected_state or rule.verifier]

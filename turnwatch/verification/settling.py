@@ -17,6 +17,7 @@ from turnwatch.ledger.tables.verification import checks, outcomes
 from turnwatch.model.observations import Claim, Finding, Judged, Kind, Reason
 from turnwatch.model.outcomes import Outcome
 from turnwatch.model.policy import Policy
+from turnwatch.model.policy.verification import EndStateRule
 from turnwatch.verification import metrics
 from turnwatch.verification.checks import (
     Check,
@@ -32,6 +33,7 @@ from turnwatch.verification.decision import Decision, Reading, decide, of_this_d
 # A mismatch or a gap is looked at again for this long, since a late outcome clears it.
 LATE_SECONDS = 86_400.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 900.0
+_LAST_READ_SECONDS = 60.0
 _WHY: dict[str, str] = {
     "state_contradicts": "The system of record contradicts the claim",
     "state_unchanged": "The window has ended, and the system of record does not show the deed",
@@ -104,7 +106,7 @@ def settle(
         reading, feed = (readings or {}).get(check.id), (feeds or {}).get(check.action, 0)
         before = check.status, check.cause
         if decision := decide(check, details, rule, own, reading, clock, feed):
-            _count(tally, check, decision, now)
+            _count(tally, check, rule, decision, now)
             check.status, check.cause = decision.status, decision.cause
             details.actual = details.actual if decision.state is None else decision.state
         if (check.status, check.cause) != before and "mismatched" in (check.status, before[0]):
@@ -146,7 +148,7 @@ def _schedule(check: Check, polls: bool, now: float, *, is_due: bool) -> None:
             check.next_at = None if is_over else now + pause
 
 
-def _count(tally: Tally, check: Check, decision: Decision, now: float) -> None:
+def _count(tally: Tally, check: Check, rule: EndStateRule, decision: Decision, now: float) -> None:
     if decision.status == "unverifiable" and check.status == "pending":
         tally.add(metrics.UNVERIFIABLE, check.action, decision.cause)
     elif decision.status in ("verified", "mismatched") and check.settled_at is None:
@@ -155,7 +157,15 @@ def _count(tally: Tally, check: Check, decision: Decision, now: float) -> None:
         # Both results exist from the first check on, so that the first mismatch shows as a rise.
         for result in ("verified", "mismatched"):
             tally.add(metrics.VERIFICATIONS, *labels, result, amount=result == decision.status)
-        tally.observe(metrics.LATENCY, check.action, value=max(now - check.timestamp, 0))
+        latency = max(now - check.timestamp, 0)
+        tally.observe(metrics.LATENCY, check.action, value=latency)
+        tally.add(metrics.SLOW, check.action, amount=latency > _latency_limit(rule))
+
+
+def _latency_limit(rule: EndStateRule) -> float:
+    """A limit that allows the whole window also allows the read that follows its end."""
+    limit, window = rule.latency_limit_seconds, rule.window.total_seconds()
+    return limit if limit < window else max(limit, window + _LAST_READ_SECONDS)
 
 
 def _store_findings(
