@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -46,6 +47,23 @@ def test_a_forced_format_reads_its_own_and_names_another(write, name):
     other = writers.adk if name != "gemini" else writers.bedrock
     with pytest.raises(InvalidInput, match=f"this is {WRITERS[other]}, but the format is set to"):
         read({"messages": other(FAULTY)}, input_format=name)
+
+
+@pytest.mark.parametrize("name", sorted({*WRITERS.values(), "pydantic-ai"} - {"langchain"}))
+def test_a_forced_format_rejects_every_other(name):
+    def is_read(write):
+        with suppress(InvalidInput):
+            return read({"messages": write(FAULTY)}, input_format=name)
+
+    carried = {"anthropic"} if name == "claude-code" else set()
+    assert {own for write, own in WRITERS.items() if is_read(write)} - {name, "mcp"} == carried
+
+
+def test_a_forced_format_reads_pydantic_ais_own_tools():
+    call = {"part_kind": "tool-call", "tool_name": TOOL, "args": ARGUMENTS}
+    result = {"part_kind": "tool-return", "tool_name": TOOL, "content": "ok"}
+    messages = [{"kind": "response", "parts": [call]}, {"kind": "request", "parts": [result]}]
+    assert read({"messages": messages}, input_format="pydantic-ai") == read({"messages": messages})
 
 
 def ui_tool(**fields):

@@ -40,7 +40,7 @@ _BY_KEY = {"gemini": gemini.KEYED_BLOCKS, "bedrock": bedrock.KEYED_BLOCKS}
 _TYPES = _COMMON | {kind: read for table in _BY_TYPE.values() for kind, read in table.items()}
 _KEYS = {key: read for table in _BY_KEY.values() for key, read in table.items()}
 # Formats that carry another's blocks.
-_CARRIES = {"claude-code": "anthropic", "langchain": "auto", "pydantic-ai": "auto"}
+_CARRIES = {"claude-code": "anthropic", "langchain": "auto", "pydantic-ai": "otel-genai"}
 
 
 def table_name(kind: str) -> str | None:

@@ -67,6 +67,7 @@ class MessageReader:
     def __init__(self, only: str = "auto") -> None:
         self.skipped: Counter[str] = Counter()
         self._only = only
+        self._refuses_chat_tools = only not in ("auto", "openai-chat", "langchain")
         self._blocks = BlockDispatcher(only, self.skipped)
 
     def read(self, items: list[Any]) -> list[Message]:
@@ -75,6 +76,8 @@ class MessageReader:
         try:
             while len(messages) < len(items):
                 item = items[len(messages)]
+                if self._refuses_chat_tools and _has_chat_tools(item):
+                    raise wrong_format("openai-chat", self._only)
                 if type(item) is not dict:
                     messages.append(self._read_pair(item))
                 elif item.get("role") and "parts" not in item:
@@ -184,6 +187,14 @@ def _holds_results(content: object) -> bool:
         return False
     first = as_dict(content[0])
     return first.get("type") in _RESULT_BLOCKS or "toolResult" in first
+
+
+def _has_chat_tools(item: object) -> bool:
+    """Chat Completions has its calls and results outside the blocks that tell other formats."""
+    if not isinstance(item, dict) or not item.get("role") or item.get("parts") is not None:
+        return False
+    is_result = _read_role(item["role"]) == "tool" and not _holds_results(item.get("content"))
+    return is_result or bool(openai_chat.read_calls(item))
 
 
 def _without_thinking(part: Part) -> list[Part]:
