@@ -213,3 +213,8 @@ def test_a_claude_code_session_takes_in_its_subagents_by_time(save, tmp_path):
         assert [s.event_id for s in segments] == ["u0", "u1", "u2", "u3"]
         assert [s.messages[0].from_subagent for s in segments] == [False, True, True, False]
         assert {(s.conversation_id, s.agent) for s in segments} == {("s-1", "default")}
+
+
+def test_utf_16_is_named_in_a_file_past_the_size_limit(save):
+    _, [rejection] = read_paths(save(LINES.encode("utf-16")), max_event_bytes=1024)
+    assert "UTF-16" in rejection

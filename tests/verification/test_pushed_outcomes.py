@@ -94,6 +94,13 @@ def test_scan_takes_a_file_of_outcomes(tmp_path, policy_file):
     assert "feed_silent" in run.stdout
 
 
+def test_scan_names_the_encoding_of_a_file_of_outcomes(tmp_path, policy_file):
+    events, pushed = write_events(tmp_path / "in.jsonl", [shipment("1001")]), tmp_path / "out.jsonl"
+    pushed.write_text(json.dumps(outcome("1001", "shipped")), "utf-16")
+    run = run_command({}, "scan", events, "--policy", policy_file, "--outcomes", pushed)
+    assert (run.returncode, "UTF-16" in run.stderr) == (2, True)
+
+
 def test_outcomes_come_through_kafka(kafka_settings, tmp_path, policy_file):
     from confluent_kafka import Producer
 

@@ -1,6 +1,7 @@
 """Cutting a stream into records without holding it: JSON Lines, or JSON laid out in any way."""
 
 import io
+import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -57,6 +58,8 @@ class Splitter:
     def __iter__(self) -> Iterator[Piece]:
         if self._is_by_line:
             return self._split_lines()
+        if json.detect_encoding(self.opening).startswith("utf-16"):
+            return iter([Piece(1, b"", fault="this looks like UTF-16 text; save it as UTF-8")])
         if self.opening.lstrip()[:1] in b"{[" and not _BINARY.search(self.opening, 0, 1024):
             return split_values(self.opening, self._stream, self._limit)
         # Not JSON text. As one record, it is read as OTLP or refused once, by name.
