@@ -71,6 +71,22 @@ def test_a_bad_outcome_is_named_and_its_neighbour_kept(serve):
     assert answer.json()["errors"][0]["error"].startswith("entity: Field required")
 
 
+def test_an_unknown_action_is_named_and_kept_for_a_reload(serve):
+    served = serve(policy=shipping_policy())
+    early = outcome("1001", "done", action="shipout")
+    answer = served.http.post("/v1/outcomes", json=[early, outcome("1002", "shipped")])
+    [warning] = answer.json()["warnings"]
+    assert (answer.status_code, "'shipout' (did you mean ship?)" in warning) == (200, True)
+
+    rule = {"name": "shipout", "verbs": ["ship"], "expected_state": {"status": "done"}}
+    tool = {"tool": "create_shipment", "actions": ["shipout"]}
+    served.settings.policy.write_text(json.dumps({"actions": [rule], "tools": [tool]}))
+    another = early | {"entity": "1003"}
+    wait_until(lambda: not served.http.post("/v1/outcomes", json=another).json()["warnings"])
+    served.send(shipment("1001"))
+    assert served.metric(CHECKED, action="shipout", result="verified") == 1
+
+
 @pytest.fixture
 def policy_file(tmp_path):
     (tmp_path / "policy.yaml").write_text(json.dumps(shipping_policy()))
@@ -99,6 +115,13 @@ def test_scan_names_the_encoding_of_a_file_of_outcomes(tmp_path, policy_file):
     pushed.write_text(json.dumps(outcome("1001", "shipped")), "utf-16")
     run = run_command({}, "scan", events, "--policy", policy_file, "--outcomes", pushed)
     assert (run.returncode, "UTF-16" in run.stderr) == (2, True)
+
+
+def test_scan_names_an_unknown_action_once(tmp_path, policy_file):
+    events = write_events(tmp_path / "in.jsonl", [shipment("1001")])
+    pushed = write_events(tmp_path / "out.jsonl", [outcome(n, "", action="cancle") for n in "12"])
+    run = run_command({}, "scan", events, "--policy", policy_file, "--outcomes", pushed)
+    assert (run.returncode, run.stderr.count("'cancle' (did you mean cancel?)")) == (0, 1)
 
 
 def test_outcomes_come_through_kafka(kafka_settings, tmp_path, policy_file):

@@ -29,6 +29,7 @@ from turnwatch.verification.checks import (
     save_outcomes,
 )
 from turnwatch.verification.decision import Decision, Reading, decide, of_this_deed, writes_made
+from turnwatch.verification.unknown_actions import log_unknown_actions
 
 # A mismatch or a gap is looked at again for this long, since a late outcome clears it.
 LATE_SECONDS = 86_400.0
@@ -64,6 +65,7 @@ def open_checks(
 def take_outcomes(
     ledger: Ledger, connection: Connection, pushed: Sequence[Outcome], policy: Policy, now: float
 ) -> list[Finding]:
+    log_unknown_actions(pushed, policy)
     rows, tally = save_outcomes(ledger, connection, pushed, now), Tally()
     for row in rows:
         tally.add(metrics.OUTCOMES, row["action"])
