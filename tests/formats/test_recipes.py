@@ -30,7 +30,8 @@ def recipes(serve, monkeypatch):
     for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.S):
         exec(block, names)
     names["found"] = lambda: [
-        (f.conversation_id, f.reason, f.tool) for f in wait_until(served.findings, 20)
+        (f.conversation_id, f.customer_id, f.agent, f.reason, f.tool)
+        for f in wait_until(served.findings, 20)
     ]
     yield names
     names["provider"].shutdown()
@@ -55,7 +56,7 @@ def model():
         server.shutdown()
 
 
-EXPECTED = [("c-1", "call_failed", "issue_refund")]
+EXPECTED = [("c-1", "u-1", "support", "call_failed", "issue_refund")]
 
 
 def test_openai(recipes, model):
@@ -103,6 +104,6 @@ def test_langgraph(recipes):
 
 def test_opentelemetry(recipes):
     *sent, received = turn(48213, "failed")
-    recipes["record_chat"]("c-1", sent, [received])
+    recipes["record_chat"]("c-1", "u-1", sent, [received])
     recipes["provider"].force_flush()
     assert recipes["found"]() == EXPECTED
