@@ -1,4 +1,5 @@
 PYTHON ?= python3
+KAFKA_PORT ?= 9092
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
@@ -17,7 +18,7 @@ lint: .venv/.tools
 	$(BIN)/lint-imports
 
 kafka: .venv/.tools
-	$(BIN)/python -m tests.support.kafka
+	$(BIN)/python -m tests.support.kafka $(KAFKA_PORT)
 
 chaos: .venv/.tools
 	$(BIN)/python -m tests.chaos

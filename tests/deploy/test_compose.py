@@ -12,7 +12,7 @@ import yaml
 
 from monitoring.measures import recorded
 from tests.support.destinations import SlackServer
-from tests.support.kafka import unused_ports
+from tests.support.kafka import Broker, unused_ports, why_unavailable
 from tests.support.ports import is_up, wait_until
 from tests.support.programs import ROOT, output_of, program, running
 from tests.support.prometheus import Prometheus
@@ -71,6 +71,24 @@ def start_alertmanager(stack, folder, port, slack):
         f"--web.listen-address=127.0.0.1:{port}",
     ]
     stack.enter_context(running(command, folder / "alertmanager.log"))
+
+
+@pytest.fixture(scope="module")
+def kafka(services, tmp_path_factory):
+    """A broker with the Compose file's settings alone, read as Kafka's image reads them."""
+    if reason := why_unavailable():
+        pytest.skip(reason)
+    properties = (
+        "".join(
+            f"{name.removeprefix('KAFKA_').lower().replace('_', '.')}={value}\n"
+            for name, value in services["kafka"]["environment"].items()
+        )
+        .replace("kafka:9092", "{plain}")
+        .replace("kafka:9093", "127.0.0.1:{controller}")
+        .replace("/var/lib/kafka", "{folder}")
+    )
+    with Broker(tmp_path_factory.mktemp("kafka"), properties=properties) as broker:
+        yield broker
 
 
 @pytest.fixture(scope="module")

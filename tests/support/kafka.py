@@ -122,9 +122,9 @@ def write_certificate(certificate_file, keystore_file):
 
 class Broker:
     """`address` is open to all. `secure_address` has TLS and SCRAM-SHA-512 for two users with
-    `password`: `admin`, and `guest`, who has no rights."""
+    `password`: `admin`, and `guest`, who has no rights. Other `properties` replace all that."""
 
-    def __init__(self, folder, port=None):
+    def __init__(self, folder, port=None, properties=PROPERTIES):
         plain, secure, controller = unused_ports(3)
         self.address = f"127.0.0.1:{port or plain}"
         self.secure_address = f"127.0.0.1:{secure}"
@@ -134,7 +134,7 @@ class Broker:
         self._log = folder / "broker.log"
         self._properties = folder / "server.properties"
         self._properties.write_text(
-            PROPERTIES.format(
+            properties.format(
                 plain=self.address, secure=self.secure_address, controller=controller, folder=folder
             )
         )
@@ -274,7 +274,7 @@ def main():
         try:
             probe.bind(("127.0.0.1", port))
         except OSError as error:
-            sys.exit(f"port {port}: {error.strerror}. Try: python -m tests.support.kafka PORT")
+            sys.exit(f"port {port}: {error.strerror}. Try: make kafka KAFKA_PORT=19092")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder), port) as broker:
         print(f"Kafka {VERSION} is up. Ctrl-C stops it and deletes its data.")

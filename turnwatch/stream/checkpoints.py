@@ -6,6 +6,7 @@ A Kafka transaction answers both: a torn write is aborted, and a new owner fence
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
@@ -17,10 +18,17 @@ from turnwatch.model.settings.kafka import KafkaSettings
 from turnwatch.stream.sender import Undelivered, new_producer, produce
 from turnwatch.stream.wire import stamped
 
+logger = logging.getLogger(__name__)
+
 Rows = Mapping[bytes, bytes | None]
 _FENCED = (KafkaError._FENCED, KafkaError.PRODUCER_FENCED, KafkaError.INVALID_PRODUCER_EPOCH)
 _STEP_SECONDS = 30.0
 _OPENING_KEY = b"!opened"
+# The client reports only a timeout when the broker cannot create its transaction log.
+_CANNOT_START = (
+    "cannot start Kafka transactions (with fewer than three brokers, lower the broker's "
+    "transaction.state.log.replication.factor and transaction.state.log.min.isr)"
+)
 
 
 class Fenced(Exception):
@@ -46,7 +54,7 @@ class CheckpointWriter:
         with suppress(KafkaException):
             self._producer.list_topics(self._topic, _STEP_SECONDS)
         try:
-            _persist(self._producer.init_transactions)
+            self._persist(self._producer.init_transactions, _CANNOT_START)
         except KafkaException as error:
             raise UserError(
                 f"Kafka refuses transactions with the id {self._topic}-{self._partition}: "
@@ -67,7 +75,7 @@ class CheckpointWriter:
             for key, value in others:
                 produce(self._producer, self._topic, value, key=key, partition=self._partition)
             self._send(self._producer, *last, written)
-            _persist(self._producer.commit_transaction)
+            self._persist(self._producer.commit_transaction, "cannot commit a checkpoint")
         except (KafkaException, Undelivered) as failure:
             error = failure.error if isinstance(failure, Undelivered) else failure.args[0]
             if error.code() in _FENCED or self._was_fenced():
@@ -92,11 +100,14 @@ class CheckpointWriter:
             return error.args[0].code() in _FENCED
         return False
 
-
-def _persist(step: Callable[[float], None]) -> None:
-    while True:
-        try:
-            return step(_STEP_SECONDS)
-        except KafkaException as error:
-            if not error.args[0].retriable():
-                raise
+    def _persist(self, step: Callable[[float], None], trouble: str) -> None:
+        while True:
+            try:
+                return step(_STEP_SECONDS)
+            except KafkaException as error:
+                if not error.args[0].retriable():
+                    raise
+                cause = error.args[0].str()
+                logger.warning(
+                    "partition %d %s, and tries again: %s", self._partition, trouble, cause
+                )
