@@ -14,7 +14,7 @@ class Feed:
     """Hands out each batch of positions once."""
 
     def __init__(self, *batches):
-        self._batches, self.commits = iter(batches), 0
+        self._batches, self.commits, self.positions = iter(batches), 0, {}
 
     def poll(self, timeout):
         return [

@@ -170,7 +170,7 @@ class Reported:
     def __init__(self, settings):
         from turnwatch.stream.reports import ReportFeed
 
-        self.feed = ReportFeed(settings)
+        self.feed = ReportFeed(settings, {})
         self.reports = []
 
     def poll(self):

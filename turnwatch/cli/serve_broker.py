@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from turnwatch.engine.engine import routing_key
@@ -28,11 +28,11 @@ class KafkaBroker:
     def submit(self, records: Sequence[Record]) -> Future[Rejections]:
         return self._waiters.submit(self._publish, records)
 
-    def open_feed(self) -> ReportFeed:
-        return ReportFeed(self._settings)
+    def open_feed(self, positions: Mapping[str, int]) -> ReportFeed:
+        return ReportFeed(self._settings, positions)
 
-    def open_outcomes(self) -> OutcomeFeed:
-        return OutcomeFeed(self._settings)
+    def open_outcomes(self, positions: Mapping[str, int]) -> OutcomeFeed:
+        return OutcomeFeed(self._settings, positions)
 
     def close(self) -> None:
         self._waiters.shutdown()

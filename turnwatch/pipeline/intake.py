@@ -44,6 +44,10 @@ class ReportFeed(Protocol):
 
     @property
     def judged_until(self) -> float: ...
+    @property
+    def positions(self) -> Mapping[str, int]:
+        """Where to open the next feed, once what was polled is recorded."""
+
     def poll(self, timeout: float) -> Sequence[Report]: ...
     def commit(self) -> None: ...
     def close(self) -> None: ...
@@ -54,6 +58,10 @@ class OutcomeFeed(Protocol):
 
     @property
     def complete_until(self) -> float: ...
+
+    @property
+    def positions(self) -> Mapping[str, int]:
+        """Where to open the next feed, once `consume` has returned."""
 
     def consume(
         self,
@@ -68,6 +76,6 @@ class Broker(Protocol):
     def submit(self, records: Sequence[Record]) -> Future[Rejections]:
         """Done once the broker has the records. Fails with `TryLater`."""
 
-    def open_feed(self) -> ReportFeed: ...
+    def open_feed(self, positions: Mapping[str, int]) -> ReportFeed: ...
 
-    def open_outcomes(self) -> OutcomeFeed: ...
+    def open_outcomes(self, positions: Mapping[str, int]) -> OutcomeFeed: ...

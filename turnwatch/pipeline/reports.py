@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select
 
 from turnwatch.ledger.counters import Tally
+from turnwatch.ledger.positions import save_positions
 from turnwatch.ledger.statements import upsert
 from turnwatch.ledger.tables.service import report_positions
 from turnwatch.pipeline.intake import Report, ReportFeed
@@ -36,6 +37,7 @@ class ReportRecording:
                 observations = (o for report in self._batch for o in report.observations)
                 self._recorder.record_in(connection, observations, now)
                 self._count_once(connection, now)
+                save_positions(connection, self._feed.positions)
             self._batch = ()
             self._feed.commit()
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from turnwatch.alerting.dispatcher import Dispatcher
 from turnwatch.alerting.pager import Pager
 from turnwatch.ledger.ledger import Ledger
+from turnwatch.ledger.positions import load_positions
 from turnwatch.model.policy.live import LivePolicy
 from turnwatch.model.settings import Settings
 from turnwatch.pipeline.duties import Expiring, tend_incidents
@@ -44,7 +45,7 @@ class Tenure:
             dispatcher.start()
             stack.callback(dispatcher.stop)
             if broker:
-                self.source = ReportRecording(recorder, broker.open_feed())
+                self.source = ReportRecording(recorder, broker.open_feed(load_positions(ledger)))
             else:
                 # With a broker, `serve` need not load the detectors.
                 from turnwatch.pipeline import embedded
@@ -53,7 +54,7 @@ class Tenure:
                     recorder, settings, policy, health
                 )
             stack.callback(self.source.close)
-            feed = broker.open_outcomes() if broker else None
+            feed = broker.open_outcomes(load_positions(ledger)) if broker else None
             verifying = Verifying(recorder, feed, health.rejected.inc)
             stack.callback(verifying.close)
             self.duties = [

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from sqlalchemy import select
 
 from turnwatch.ledger.counters import Tally
+from turnwatch.ledger.positions import save_positions
 from turnwatch.ledger.tables.verification import checks
 from turnwatch.model.outcomes import read_outcome
 from turnwatch.pipeline.intake import OutcomeFeed
@@ -32,6 +33,7 @@ class Verifying:
         self._feed = feed
         self._rejected = rejected
         self._verifiers = Verifiers()
+        self._saved: dict[str, int] = {}
 
     def consume(self) -> None:
         if self._feed:
@@ -41,6 +43,11 @@ class Verifying:
                     lambda pushed: self._recorder.record_outcomes(pushed, time.time()),
                 )
             )
+            # Not with the outcomes: the batch's dead letters must be durable first.
+            if (positions := dict(self._feed.positions)) != self._saved:
+                with self._recorder.ledger.begin() as connection:
+                    save_positions(connection, positions)
+                self._saved = positions
 
     def poll(self) -> None:
         started = time.monotonic()

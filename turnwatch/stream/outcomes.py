@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from turnwatch.model.errors import InvalidInput
@@ -20,8 +20,8 @@ T = TypeVar("T")
 class OutcomeFeed:
     """Each record at least once. One thread calls the methods."""
 
-    def __init__(self, settings: KafkaSettings) -> None:
-        self._feed = Feed(settings, topic_name(settings, "outcomes"), "outcomes")
+    def __init__(self, settings: KafkaSettings, positions: Mapping[str, int]) -> None:
+        self._feed = Feed(settings, topic_name(settings, "outcomes"), positions)
         self._sender = Sender(settings)
         self._dead_letters = DeadLetterWriter(settings, self._sender)
 
@@ -55,6 +55,10 @@ class OutcomeFeed:
     def complete_until(self) -> float:
         """All that the topic held at this time has been recorded. It stands still in an outage."""
         return self._feed.complete_until
+
+    @property
+    def positions(self) -> Mapping[str, int]:
+        return self._feed.positions
 
     def close(self) -> None:
         self._feed.close()

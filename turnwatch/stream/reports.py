@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -64,8 +64,8 @@ def _in_pieces(observations: list[Observation]) -> list[msgspec.Raw]:
 class ReportFeed:
     """A `Feed` of reports, which also tells how far the workers have come."""
 
-    def __init__(self, settings: KafkaSettings) -> None:
-        self._feed = Feed(settings, topic_name(settings, "observations"))
+    def __init__(self, settings: KafkaSettings, positions: Mapping[str, int]) -> None:
+        self._feed = Feed(settings, topic_name(settings, "observations"), positions)
         self._reported: dict[int, float] = {}
         self.judged_until = 0.0  # all events that reached Kafka before this are committed
 
@@ -87,8 +87,12 @@ class ReportFeed:
 
     def commit(self) -> None:
         self._feed.commit()
-        if len(self._reported) == self._feed.partitions:
-            self.judged_until = min(self._reported.values(), default=0.0)
+        reported = (self._reported.get(number, 0.0) for number in range(self._feed.partitions))
+        self.judged_until = min(reported, default=0.0)
+
+    @property
+    def positions(self) -> Mapping[str, int]:
+        return self._feed.positions
 
     def close(self) -> None:
         self._feed.close()

@@ -44,9 +44,11 @@ def source_topics(settings: KafkaSettings) -> list[str]:
     return list(dict.fromkeys([topic_name(settings, "events"), *settings.kafka_topics]))
 
 
-def describe_topics(admin: AdminClient, names: Iterable[str]) -> dict[str, Topic]:
-    """Blocks for up to 10 seconds, and raises `KafkaException`."""
-    asked = admin.describe_topics(TopicCollection(list(names)), request_timeout=10)
+def describe_topics(
+    admin: AdminClient, names: Iterable[str], timeout: float = 10
+) -> dict[str, Topic]:
+    """Blocks for up to `timeout` seconds, and raises `KafkaException`."""
+    asked = admin.describe_topics(TopicCollection(list(names)), request_timeout=timeout)
     found = {name: answer.result() for name, answer in asked.items()}
     return {name: Topic(name, str(t.topic_id), len(t.partitions)) for name, t in found.items()}
 

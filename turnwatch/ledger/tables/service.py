@@ -65,3 +65,11 @@ report_positions = Table(
     required("position", BigInteger),
     required("recorded_at", Double),
 )
+
+# The next record to read in each partition of the observations and outcomes topics.
+feed_offsets = Table(
+    "feed_offsets",
+    metadata,
+    Column("source", Text, primary_key=True),  # with the topic's id, which a new topic changes
+    required("position", BigInteger),
+)
