@@ -3,6 +3,7 @@ import subprocess
 import pytest
 from sqlalchemy import select
 
+from tests.support.engines import ERROR, Runner, refund_turn, reply, user
 from tests.support.ledgers import NOW, make_claim, make_complaint, make_finding, record, standing
 from tests.support.ports import wait_until
 from tests.support.synthetic import conversation, turn
@@ -39,6 +40,32 @@ def test_a_customer_is_erased_and_redelivery_does_not_bring_them_back(ledger, cu
     assert [finding.conversation_id for finding in standing(ledger)] == ["other"]
     left = everything(ledger)
     assert [w for w in ("PRIVATE", "theirs", stored_id(ledger, customer)) if w in left] == []
+
+
+@pytest.mark.parametrize("named_with", ["a greeting", "the same history", "no message"])
+@pytest.mark.parametrize("first", ["the name", "the erasure"])
+def test_a_conversation_that_names_its_customer_late_is_erased(ledger, named_with, first):
+    runner, history = Runner(verdict_wait="0s"), refund_turn(48213, ERROR)
+    runner.send(*history, conversation="theirs")
+    assert record(ledger, *runner.observations).findings
+    later = {"a greeting": [reply("Have a nice day.")], "the same history": history}
+    runner.send(*later.get(named_with, []), conversation="theirs", customer_id="ada@example.com")
+    if first == "the name":
+        record(ledger, *runner.observations)
+        assert "ada@" not in everything(ledger)
+    erase_customer(ledger, "ada@example.com", NOW)
+    record(ledger, *runner.observations)
+    left = everything(ledger)
+    assert [w for w in ("48213", "theirs", "[id:") if w in left] == []
+
+
+def test_a_customer_is_linked_once_even_if_nothing_is_observed(sqlite_ledger):
+    runner = Runner()
+    for text in ("Hello", "Are you there?"):
+        runner.send(user(text), customer_id="u-1")
+    assert len(runner.observations) == 1
+    record(sqlite_ledger, *runner.observations)
+    assert erase_customer(sqlite_ledger, "u-1", NOW).conversations == 1
 
 
 def test_a_customer_who_returns_is_recorded_again(ledger):

@@ -146,6 +146,15 @@ def test_a_backfill_is_recorded_and_not_counted(deployment, tmp_path):
     assert not deployment.serve.metric("turnwatch_findings_total", agent="archive")
 
 
+def test_a_conversation_that_names_its_customer_late_is_erased(deployment):
+    event = conversation("signed-in", "failed")
+    goodbye = [{"role": "assistant", "content": "Have a nice day."}]
+    deployment.serve.send(event, event | {"customer_id": "u-late", "messages": goodbye})
+    assert names_found(deployment, "signed-in") == ["signed-in"]
+    assert "Erased conversations: 1," in run_command(deployment.settings, "erase", "u-late").stdout
+    assert names_found(deployment, "signed-in", wait=0) == []
+
+
 def test_workers_take_up_a_new_policy(deployment):
     deployment.settings["policy"].write_text("forbidden: [{name: no-refunds, tool: issue_refund}]")
     deadline, number = time.monotonic() + 120, 0

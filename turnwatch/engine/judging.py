@@ -20,7 +20,7 @@ from turnwatch.model.counts import Counts
 from turnwatch.model.errors import InvalidInput
 from turnwatch.model.events import DEFAULT_AGENT
 from turnwatch.model.messages import Message, Segment
-from turnwatch.model.observations import Claim, Observation
+from turnwatch.model.observations import Claim, CustomerLink, Observation, observation_id
 
 if TYPE_CHECKING:
     from turnwatch.detectors.judge import Judge
@@ -75,6 +75,7 @@ class _Attempt:
         self._judge = judge
         self._conversation = conversation
         self._limit = limit
+        self._known_customer = conversation.envelope.get("customer_id", "")
         self.reading = Reading(self._segment.agent)
 
     def __enter__(self) -> _Attempt:
@@ -86,6 +87,8 @@ class _Attempt:
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         if error is None:
+            if self._segment.customer_id != self._known_customer:
+                self.reading.observations.append(_customer_link(self._segment))
             return
         conversation = self._conversation
         memories = decode(self._before, tuple[Memory, Memory | None])
@@ -251,6 +254,17 @@ class _Attempt:
         observations = self._judge.read(memory, self._segment, messages, index, Counts())
         # A claim without any call suggests a history that was kept without its tool calls.
         memory.gap |= any(isinstance(o, Claim) and o.reason == "no_call" for o in observations)
+
+
+def _customer_link(segment: Segment) -> CustomerLink:
+    return CustomerLink(
+        id=observation_id(segment.conversation_id, 0, f"customer:{segment.customer_id}"),
+        conversation_id=segment.conversation_id,
+        message_index=0,
+        timestamp=segment.timestamp,
+        agent=segment.agent,
+        customer_id=segment.customer_id,
+    )
 
 
 def check_length(length: int, limit: int) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, select
@@ -11,7 +11,7 @@ from turnwatch.ledger.database import drop_old_pages
 from turnwatch.ledger.identities import reveal, stored_id
 from turnwatch.ledger.ledger import Ledger
 from turnwatch.ledger.statements import chunks, select_in, upsert
-from turnwatch.ledger.tables.observations import OBSERVATION_TABLES
+from turnwatch.ledger.tables.observations import OBSERVATION_TABLES, customer_links
 from turnwatch.ledger.tables.schema import all_tables
 from turnwatch.ledger.tables.service import erasures, identities, pending_erasures
 from turnwatch.ledger.tables.verification import checks, outcomes
@@ -42,22 +42,30 @@ def erase_customer(ledger: Ledger, customer_id: str, now: float) -> Erased:
 def _erase(ledger: Ledger, connection: Connection, customer: str, now: float) -> Erased:
     conversations = {
         conversation
-        for table in OBSERVATION_TABLES
+        for table in (customer_links, *OBSERVATION_TABLES)
         for conversation in connection.scalars(
             select(table.c.conversation_id).where(table.c.customer_id == customer)
         )
     }
     originals = reveal(ledger, connection, conversations)
-    erased = Erased(len(conversations), rows=0)
+    rows = erase_conversations(ledger, connection, originals, now)
+    connection.execute(delete(identities).where(identities.c.token == customer))
+    digest = _digest(ledger, "customer", customer)
+    upsert(connection, erasures, [{"digest": digest, "recorded_at": now}])
+    return Erased(len(conversations), rows)
+
+
+def erase_conversations(
+    ledger: Ledger, connection: Connection, originals: Mapping[str, str], now: float
+) -> int:
+    """`originals` has each one's own id by its stored id. Return the number of rows deleted."""
+    rows = 0
     columns = [t.c.conversation_id for t in all_tables().sorted_tables if "conversation_id" in t.c]
-    for chunk in chunks(conversations):
+    for chunk in chunks(originals):
         entities = select(checks.c.entity_key).where(checks.c.conversation_id.in_(chunk))
         connection.execute(delete(outcomes).where(outcomes.c.entity_key.in_(entities)))
         for column in reversed(columns):
-            erased.rows += connection.execute(
-                delete(column.table).where(column.in_(chunk))
-            ).rowcount
-    for chunk in chunks([customer, *conversations]):
+            rows += connection.execute(delete(column.table).where(column.in_(chunk))).rowcount
         connection.execute(delete(identities).where(identities.c.token.in_(chunk)))
     by_digest = {_digest(ledger, "conversation", stored): own for stored, own in originals.items()}
     pending = [
@@ -65,9 +73,8 @@ def _erase(ledger: Ledger, connection: Connection, customer: str, now: float) ->
         for digest, own in by_digest.items()
     ]
     upsert(connection, pending_erasures, pending)
-    digests = [*by_digest, _digest(ledger, "customer", customer)]
-    upsert(connection, erasures, [{"digest": digest, "recorded_at": now} for digest in digests])
-    return erased
+    upsert(connection, erasures, [{"digest": digest, "recorded_at": now} for digest in by_digest])
+    return rows
 
 
 def awaiting_the_engine(ledger: Ledger, connection: Connection) -> dict[str, str]:

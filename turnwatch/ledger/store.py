@@ -11,15 +11,16 @@ from sqlalchemy import Connection, Row, select
 
 from turnwatch.ledger import metrics
 from turnwatch.ledger.counters import Tally
-from turnwatch.ledger.erasure import without_erased
+from turnwatch.ledger.erasure import erase_conversations, without_erased
 from turnwatch.ledger.identities import remember, storable, stored_id
 from turnwatch.ledger.ledger import Ledger
 from turnwatch.ledger.rows import TABLES, to_row
 from turnwatch.ledger.statements import select_in, upsert
-from turnwatch.ledger.tables.observations import claim_hours
+from turnwatch.ledger.tables.observations import claim_hours, customer_links
 from turnwatch.model.observations import (
     Claim,
     Complaint,
+    CustomerLink,
     Finding,
     Observed,
     Unchecked,
@@ -49,6 +50,8 @@ def store(
         rival = of_type.get(observation.id)
         if rival is None or rival.revision < observation.revision:
             of_type[observation.id] = observation
+    if (links := latest.pop(CustomerLink, None)) and not ledger.is_temporary:
+        _link_customers(ledger, connection, links, now)
     changes, tally = Changes(), Tally()
     for model, by_id in latest.items():
         if ledger.is_temporary and model in (Write, Unchecked):
@@ -82,6 +85,25 @@ def store(
                 _count(tally, observation, stored.get(observation.id))
     ledger.counters.save(connection, tally)
     return changes
+
+
+def _link_customers(
+    ledger: Ledger, connection: Connection, links: dict[str, Observed], now: float
+) -> None:
+    kept = _admit(ledger, connection, list(links.values()), now)
+    rows = [
+        {
+            "digest": ledger.keys.digest(f"link:{link.id}"),
+            "conversation_id": link.conversation_id,
+            "customer_id": link.customer_id,
+            "recorded_at": now,
+        }
+        for link in kept
+    ]
+    upsert(connection, customer_links, rows)
+    # The erasure overtook these links, so it missed what their conversations held without a name.
+    if missed := [links[id].conversation_id for id in links.keys() - {link.id for link in kept}]:
+        erase_conversations(ledger, connection, {stored_id(ledger, c): c for c in missed}, now)
 
 
 def _admit(

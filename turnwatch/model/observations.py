@@ -175,6 +175,12 @@ class Unchecked(Observed):
     reason: Literal["language", "length"]
 
 
+class CustomerLink(Observed):
+    """An event has named the conversation's customer, which erasure must know whatever was said."""
+
+    type: Literal["customer_link"] = "customer_link"
+
+
 Observation = Annotated[
-    Claim | Finding | Complaint | Write | Unchecked, Field(discriminator="type")
+    Claim | Finding | Complaint | Write | Unchecked | CustomerLink, Field(discriminator="type")
 ]

@@ -85,6 +85,15 @@ writes = Table(
 
 unchecked = Table("unchecked", metadata, *_observed("unchecked"), required("reason", Text))
 
+customer_links = Table(
+    "customer_links",
+    metadata,
+    Column("digest", Text, primary_key=True),  # keyed, since the link's id hashes the customer's
+    required("conversation_id", Text, index=True),
+    required("customer_id", Text, index=True),
+    required("recorded_at", Double, index=True),
+)
+
 claim_hours = Table(
     "claim_hours",
     metadata,

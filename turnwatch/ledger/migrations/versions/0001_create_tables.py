@@ -143,6 +143,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", "labels", name=op.f("pk_counters")),
     )
     op.create_table(
+        "customer_links",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("conversation_id", sa.Text(), nullable=False),
+        sa.Column("customer_id", sa.Text(), nullable=False),
+        sa.Column("recorded_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_customer_links")),
+    )
+    op.create_index(
+        op.f("ix_customer_links_conversation_id"),
+        "customer_links",
+        ["conversation_id"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_customer_links_customer_id"), "customer_links", ["customer_id"], unique=False
+    )
+    op.create_index(
+        op.f("ix_customer_links_recorded_at"), "customer_links", ["recorded_at"], unique=False
+    )
+    op.create_table(
         "engine_state",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
