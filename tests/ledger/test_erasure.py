@@ -11,6 +11,7 @@ from turnwatch.engine.rows import row_key
 from turnwatch.ledger.engine_state import load_row
 from turnwatch.ledger.erasure import erase_customer
 from turnwatch.ledger.identities import stored_id
+from turnwatch.ledger.ledger import Ledger
 from turnwatch.ledger.tables.schema import all_tables
 from turnwatch.model.errors import UserError
 
@@ -66,6 +67,16 @@ def test_a_customer_is_linked_once_even_if_nothing_is_observed(sqlite_ledger):
     assert len(runner.observations) == 1
     record(sqlite_ledger, *runner.observations)
     assert erase_customer(sqlite_ledger, "u-1", NOW).conversations == 1
+
+
+def test_after_a_new_key_the_old_token_erases_the_customer(ledger, ledger_settings):
+    record(ledger, make_finding(customer_id="ada@example.com"))
+    (ledger_settings.data_dir / "ledger.key").unlink()
+    with Ledger.open(ledger_settings, replace_key=True) as reopened:
+        [finding] = standing(reopened)
+        assert erase_customer(reopened, "ada@example.com", NOW).conversations == 0
+        erase_customer(reopened, finding.customer_id, NOW)
+        assert standing(reopened) == []
 
 
 def test_a_customer_who_returns_is_recorded_again(ledger):

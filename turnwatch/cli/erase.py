@@ -11,7 +11,9 @@ from turnwatch.cli.options import Config, DataDir
 
 
 def command(
-    customer_id: Annotated[str, typer.Argument(help="As the events give it.")],
+    customer_id: Annotated[
+        str, typer.Argument(help="As the events give it, or its [id:...] token.")
+    ],
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:
@@ -26,4 +28,5 @@ def command(
         print(f"Erased conversations: {erased.conversations}, rows: {erased.rows}.")
     else:
         print("The ledger holds nothing under this customer id; check its spelling.")
+        print("If its key was replaced, pass the [id:...] token that the customer's findings show.")
     print("Their events up to now will not be recorded if they arrive again.")
