@@ -19,6 +19,10 @@ MASKED = {
     "Your password is Tr0ub4dor&3.": "Your password is [secret].",
     '{"new_password": "correct horse"}': '{"new_password": "[secret]"}',
     r'"{\"api_key\": \"abcdef\"}"': r'"{\"api_key\": \"[secret]\"}"',
+    '{"passwords": ["listpw55", "b]c"]}': '{"passwords": ["[secret]", "[secret]"]}',
+    r'"{\"api_keys\": [\n \"abc\"]}"': r'"{\"api_keys\": [\n \"[secret]\"]}"',
+    "{'token': ['abc', 'def']}": "{'token': ['[secret]', '[secret]']}",
+    '{"secrets": "open sesame"}': '{"secrets": "[secret]"}',
     '{"cvv": 123}': '{"cvv": "[secret]"}',
     "Authorization: Bearer abc123def456ghi789": "Authorization: Bearer [secret]",
     "use sk-" + "a1B2" * 6: "use [secret]",
@@ -31,6 +35,7 @@ KEPT = [
     "I've reset your password. The token expired.",
     '{"id": "3fa85f64-5717-4562-b3fc-2c963f66afa6", "at": 1798000000, "ip": "192.168.100.200"}',
     '{"max_tokens": 4096, "image": "logo@2x.png"}',
+    '{"max_tokens": "4096", "tokens": [101, 2023], "token_types": ["word"], "secrets": []}',
 ]
 
 
@@ -64,6 +69,9 @@ def test_every_text_of_an_observation_is_masked():
         entities=["4155550132"],
         values={"to": "4155550132", "password": "swordfish"},
         trace_url="https://traces.example/?user=ada@example.com",
+        agent_version="ada@example.com",
+        model="tuned-by-ada@example.com",
+        expected_state={"passwords": ["swordfish"]},
         evidence=Evidence(
             trace=[Line(0, "user", "My number is 4155550132")],
             details={"actual": {"ada@example.com": ["ada@example.com"]}},

@@ -65,10 +65,15 @@ _SECRET_NAMES = (
 _KEY = re.compile(r"(?:(?<![\w-])|(?<=\\[nrt]))(?=[\w./+=-]{0,80}[\dA-Z])([\w./+=-]{19,}[\w=-])")
 _NAMED_SECRET = re.compile(
     r"""(?ix) [a-z_ -]{3,11}?(?:_?key)?
-    (?: \\?["']?\ ?[:=]\ ? (?: \\" ([^"\\]{3,200}) | "((?:[^"\\]|\\.){3,200}) | '([^']{3,200}) )
+    (?: s?\\?["']?\ ?[:=]\ ?
+        (?: \\" ([^"\\]{3,200}) | "((?:[^"\\]|\\.){3,200}) | '([^']{3,200}) )
       | = ([^\s"'\\&]{3,})
       | (?:\\?["']?\ ?[:=]|\ is:?|\ to|)\ ?[*`"']{0,2}
         (?=[^\s"'\\,]{0,40}(?:\d|[!@#$%^&_]\w)) (?<![a-z]) ([^\s"'\\,}`]{2,}[^\s"'\\,}`.*)]) )"""
+)
+_LIST_OPENING = re.compile(r"""(?i)(?:_?key)?s?\\?["']? ?[:=] ?\[(?=\s*[\\"'\d])""")
+_LIST_ITEM = re.compile(
+    r"""(?:[\s,]|\\n){0,80}(?:\\"([^"\\]*)(?:\\")?|"((?:[^"\\]|\\.)*)"?|'([^']*)'?|(\d+))"""
 )
 _SECRET_PATTERNS = {
     **dict.fromkeys(_KEY_PREFIXES, _KEY),
@@ -86,7 +91,7 @@ _SECRET_PATTERNS = {
 _SECRET_STARTS = BytesAhoCorasick([start.encode() for start in _SECRET_PATTERNS])
 _PATTERN_BY_START = list(_SECRET_PATTERNS.values())
 _LONGEST_CACHED = 4096
-_TEXT_FIELDS = ("quote", "explanation", "trace_url")
+_TEXT_FIELDS = ("quote", "explanation", "trace_url", "agent_version", "model")
 _DERIVED_FIELDS = ("entities", "topics", "values", "expected_state")
 
 
@@ -195,14 +200,24 @@ def _secrets(text: str) -> Iterator[_Hit]:
     done = 0
     # One byte a character keeps the positions those of `text`.
     lowered = text.encode("ascii", "replace").lower()
-    for which, start, _ in _SECRET_STARTS.find_matches_as_indexes(lowered):
+    for which, start, end in _SECRET_STARTS.find_matches_as_indexes(lowered):
         if start < done or text[start - 1 : start] == "[":
             continue
-        if match := _PATTERN_BY_START[which].match(text, start):
+        for match in _secrets_at(text, which, start, end):
             group = match.lastindex or 0
-            done = match.end()
-            if not _TOKEN.match(match[group]):
-                yield *match.span(group), "secret", match[group]
+            done, value = match.end(), match[group]
+            is_count = value.isdigit() and lowered.startswith(b"tokens", start)
+            if value and not is_count and not _TOKEN.match(value):
+                yield *match.span(group), "secret", value
+
+
+def _secrets_at(text: str, which: int, start: int, end: int) -> Iterator[re.Match[str]]:
+    """The values that follow the name or prefix at `start`: one, or each item of a list."""
+    if (last := _LIST_OPENING.match(text, end)) and text[start:end].lower() in _SECRET_NAMES:
+        while last := _LIST_ITEM.match(text, last.end()):
+            yield last
+    elif match := _PATTERN_BY_START[which].match(text, start):
+        yield match
 
 
 def _emails(text: str) -> Iterator[_Hit]:
