@@ -55,7 +55,7 @@ def command(
             raise typer.Exit(2)
         if not judge.messages or (not conversation and len(judge.first_ids) > 1):
             raise UserError(_ask_for_id(conversation, judge.first_ids))
-        findings = [f for f, _ in results.findings() if f.conversation_id == judge.conversation_id]
+        findings = [finding for finding, _ in results.findings(judge.conversation_id)]
         with printing():
             for line in TranscriptText(judge, findings, full=full).lines():
                 typer.echo(line)

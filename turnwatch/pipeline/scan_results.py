@@ -8,10 +8,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Self
 
+import msgspec
+
 from turnwatch.alerting.estimate import PageCount, estimate_pages
 from turnwatch.engine.output import add_counts
 from turnwatch.formats.files import Rejection
 from turnwatch.model.counts import Counts
+from turnwatch.model.masking import Masker
 from turnwatch.model.observations import Claim, Complaint, Finding
 from turnwatch.model.policy import Policy
 from turnwatch.pipeline.scan_shard import Harvest, Row, finding_row, open_scratch
@@ -56,7 +59,8 @@ _JOINABLE = """
     ) ORDER BY type
 """
 _IN_INPUT_ORDER = """
-    SELECT printed, place FROM observations JOIN places ON key = conversation_id
+    SELECT printed, place, conversation_id, customer_id
+    FROM observations JOIN places ON key = conversation_id
     WHERE type = 'finding' ORDER BY number, conversation_id, message_index, id
 """
 
@@ -69,6 +73,7 @@ class ScanResults:
         self.skipped: Counter[str] = Counter()
         self.checks: dict[str, int] = {}  # by status, where outcomes were given
         self._policy = policy
+        self._masker = Masker()
         self.started = started
         self._database = open_scratch(_SCHEMA)
 
@@ -132,11 +137,11 @@ class ScanResults:
 
     def lines(self) -> Iterator[str]:
         """Each finding as JSON, masked: by conversation as the input has them, then by message."""
-        return (printed for printed, _ in self._database.execute(_IN_INPUT_ORDER))
+        return (printed for printed, _ in self._printed())
 
-    def findings(self) -> Iterator[tuple[Finding, str]]:
+    def findings(self, of_conversation: str | None = None) -> Iterator[tuple[Finding, str]]:
         """The same findings, each with the place where its conversation begins."""
-        for printed, place in self._database.execute(_IN_INPUT_ORDER):
+        for printed, place in self._printed(of_conversation):
             fields = json.loads(printed)
             fields["timestamp"] = fields["timestamp"] or self.started
             yield Finding.model_validate(fields), place
@@ -145,6 +150,20 @@ class ScanResults:
         query = "SELECT body FROM observations WHERE type = 'finding' ORDER BY timestamp, id"
         bodies = (body for (body,) in self._database.execute(query))
         return estimate_pages(map(Finding.model_validate_json, bodies), self._policy)
+
+    def _printed(self, of_conversation: str | None = None) -> Iterator[tuple[str, str]]:
+        for printed, place, conversation, customer in self._database.execute(_IN_INPUT_ORDER):
+            if of_conversation not in (None, conversation):
+                continue
+            hidden = {}
+            if (token := self._masker.identifier(customer)) != customer:
+                hidden["customer_id"] = token
+            if self._masker.identifier(conversation) != conversation:
+                # A scan has no key for a token, and its place finds a conversation as well.
+                hidden["conversation_id"] = place
+            if hidden:
+                printed = msgspec.json.encode(json.loads(printed) | hidden).decode()
+            yield printed, place
 
     def _join(self) -> None:
         # Most scans hold no complaint, and need not wait for the database layer to load.
