@@ -13,6 +13,7 @@ from turnwatch.stream.outcomes import OutcomeFeed
 from turnwatch.stream.publisher import Outgoing, Publisher, check_size
 from turnwatch.stream.reports import ReportFeed
 from turnwatch.stream.sender import Undelivered
+from turnwatch.stream.topic_changes import apply_changes
 from turnwatch.stream.topics import prepare_topics
 
 _REQUESTS_AT_ONCE = 64
@@ -20,7 +21,7 @@ _REQUESTS_AT_ONCE = 64
 
 class KafkaBroker:
     def __init__(self, settings: Settings) -> None:
-        prepare_topics(settings)
+        apply_changes(settings, prepare_topics(settings))
         self._settings = settings
         self._publisher = Publisher(settings)
         self._waiters = ThreadPoolExecutor(_REQUESTS_AT_ONCE, "publish")

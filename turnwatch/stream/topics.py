@@ -65,7 +65,7 @@ def prepare_topics(settings: KafkaSettings, roles: Iterable[Role] = ROLES) -> di
             name,
             num_partitions=1 if role in ("outcomes", "dead-letters") else partitions,
             replication_factor=replicas,
-            config=_topic_config(settings, role, replicas),
+            config=topic_config(settings, role, replicas),
         )
         for role, name in names.items()
         if name not in cluster.topics
@@ -103,7 +103,7 @@ def _check_configs(admin: AdminClient, settings: KafkaSettings, names: dict[Role
         if answers[resource].exception():  # the login need not have the right to look
             continue
         config = {key: entry.value for key, entry in answers[resource].result().items()}
-        policy = _topic_config(settings, role, 1)["cleanup.policy"]
+        policy = topic_config(settings, role, 1)["cleanup.policy"]
         if config.get("cleanup.policy", policy) != policy:
             raise UserError(f"{names[role]} would lose records: set its cleanup.policy={policy}")
         limit = int(config.get("max.message.bytes") or settings.kafka_max_record_bytes)
@@ -114,7 +114,7 @@ def _check_configs(admin: AdminClient, settings: KafkaSettings, names: dict[Role
             )
 
 
-def _topic_config(settings: KafkaSettings, role: Role, replicas: int) -> dict[str, str]:
+def topic_config(settings: KafkaSettings, role: Role, replicas: int) -> dict[str, str]:
     retention_ms = int(settings.kafka_retention.total_seconds() * 1000)
     config: dict[str, object] = {
         "max.message.bytes": settings.kafka_max_record_bytes,

@@ -28,6 +28,7 @@ from turnwatch.stream.partition import Outlets
 from turnwatch.stream.poison import PoisonGuard
 from turnwatch.stream.probes import serve_probes
 from turnwatch.stream.sender import Sender
+from turnwatch.stream.topic_changes import apply_changes
 from turnwatch.stream.topics import check_sources, prepare_topics, source_topics
 
 logger = logging.getLogger(__name__)
@@ -46,6 +47,7 @@ class Worker:
         self._policy = LivePolicy(settings.policy)
         check_sources(settings)
         topics = prepare_topics(settings)
+        apply_changes(settings, topics)
         self._home = Home(settings.data_dir, topics["state"])
         inbox, folder = topics["inbox"], self._home.folder
         self._intake = Intake(settings, inbox, PoisonGuard(folder / "intake-deaths"))

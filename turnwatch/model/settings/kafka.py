@@ -61,7 +61,8 @@ class KafkaSettings(Section):
     kafka_retention: Duration = Field(
         timedelta(days=7),
         ge=timedelta(hours=1),
-        description="How long the topics that turnwatch creates keep a record.",
+        description="How long turnwatch's own topics keep a record. If set, it is applied to "
+        "those that exist too.",
     )
     kafka_max_record_bytes: int = Field(
         34 * 2**20,
