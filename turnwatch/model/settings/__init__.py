@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import EnvSettingsSource, SettingsError
 
 from turnwatch.model.configuration import read_yaml_mapping
@@ -32,9 +32,10 @@ class Settings(
 ):
     policy: Path | None = Field(None, description="The policy file.")
     data_dir: Path = Field(Path(".turnwatch"), description="Where local state is kept.")
-    log_level: Literal["debug", "info", "warning", "error"] = Field(
-        "info", description="The least severe log line that is written."
-    )
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"],
+        BeforeValidator(lambda name: str(name).lower()),
+    ] = Field("info", description="The least severe log line that is written.")
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
