@@ -1,5 +1,6 @@
 import time
 from collections import Counter
+from unittest.mock import Mock
 
 import pytest
 from prometheus_client import CollectorRegistry
@@ -12,6 +13,7 @@ from turnwatch.alerting.outbox import retry_failed
 from turnwatch.ledger.counters import read_samples
 from turnwatch.ledger.erasure import erase_customer
 from turnwatch.ledger.ledger import LedgerUnavailable
+from turnwatch.model.settings import Settings
 
 
 def gauge(ledger, name, destination):
@@ -130,3 +132,12 @@ def test_a_hanging_destination_delays_no_other(ledger, slack, pagerduty, webhook
     finally:
         dispatcher.stop()
     assert deliveries(ledger) == {"retried": 1, "delivered": 3}
+
+
+def test_an_outage_of_the_ledger_is_logged_once(caplog):
+    ledger = Mock(**{"read.side_effect": LedgerUnavailable("the ledger is unavailable")})
+    dispatcher = Dispatcher(ledger, Settings())
+    dispatcher.start()
+    dispatcher.stop()
+    assert ledger.read.call_count > 1
+    assert caplog.messages == ["delivery is held up: the ledger is unavailable"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 
 from turnwatch.alerting.courier import POLL, Courier
 from turnwatch.alerting.destinations.configured import build_destinations
@@ -16,6 +16,7 @@ from turnwatch.model.settings.paging import PagingSettings
 logger = logging.getLogger(__name__)
 
 _STOP_WAIT = 8.0
+_LOG_SECONDS = 60.0
 
 
 class Dispatcher:
@@ -28,13 +29,14 @@ class Dispatcher:
         self._stopping = Event()
         self._stopped = Event()
         self._threads: dict[Thread, Event] = {}
+        self._holdups = _Holdups()
 
     def start(self) -> None:
         self._stopping, self._stopped, self._threads = Event(), Event(), {}
         for name in DESTINATIONS:
             destination, woken = self._destinations.get(name), Event()
             courier = Courier(self._ledger, self._settings, name, destination, time.time)
-            arguments = (courier, woken, self._stopping, self._stopped)
+            arguments = (courier, woken, self._stopping, self._stopped, self._holdups)
             thread = Thread(target=_deliver, args=arguments, name=f"deliver-{name}", daemon=True)
             self._threads[thread] = woken
             thread.start()
@@ -54,14 +56,32 @@ class Dispatcher:
         self._stopped.set()
 
 
-def _deliver(courier: Courier, woken: Event, stopping: Event, stopped: Event) -> None:
+class _Holdups:
+    """Every thread meets the same outage each second, and one line a minute tells of it."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._quiet_until: dict[type[Exception], float] = {}
+
+    def log(self, error: Exception) -> None:
+        with self._lock:
+            now = time.monotonic()
+            if now < self._quiet_until.get(type(error), now):
+                return
+            self._quiet_until[type(error)] = now + _LOG_SECONDS
+        cause = error if isinstance(error, UserError) else type(error).__name__
+        logger.error("delivery is held up: %s", cause)
+
+
+def _deliver(
+    courier: Courier, woken: Event, stopping: Event, stopped: Event, holdups: _Holdups
+) -> None:
     while not stopped.is_set():
         is_last_look = stopping.is_set()
         try:
             wait = min(courier.step(), POLL)
         except Exception as error:
-            cause = error if isinstance(error, UserError) else type(error).__name__
-            logger.error("delivery is held up: %s", cause)
+            holdups.log(error)
             wait = 1
         if wait and is_last_look:
             return
