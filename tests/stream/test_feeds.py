@@ -68,6 +68,15 @@ def test_outcomes_survive_a_failure_and_bad_ones_are_replayed_to_their_topic(
     assert [record.value() for record in read_topic(kafka_settings, "outcomes")][3:] == [b"{"]
 
 
+def test_discarded_letters_are_neither_listed_nor_replayed(settings, kafka_settings):
+    produce(kafka_settings, "outcomes", b"{")
+    with closing(OutcomeFeed(settings, {})) as feed:
+        wait_until(lambda: feed.consume(lambda payload, _: [decode_json(payload)], list))
+    commands = ["discard", "list", "replay", "list --all"]
+    said = [run_command(kafka_settings, "dead-letters", *c.split()).stderr for c in commands]
+    assert said == ["Discarded: 1\n", "Dead letters: 0\n", "Replayed: 0\n", "Dead letters: 1\n"]
+
+
 def read_on(feed):
     values, started = [], time.time()
     while feed.complete_until <= started:

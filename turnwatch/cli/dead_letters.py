@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from turnwatch.stream.replaying import DeadLetterBox
 
 command = typer.Typer(
-    help="List and replay the Kafka records that could not be judged.", no_args_is_help=True
+    help="List, replay and discard the Kafka records that could not be judged.",
+    no_args_is_help=True,
 )
 
 
@@ -28,7 +29,7 @@ class Output(StrEnum):
 @command.command("list")
 def list_letters(
     replayed_too: Annotated[
-        bool, typer.Option("--all", help="Also list those that were replayed.")
+        bool, typer.Option("--all", help="Also list those that were replayed or discarded.")
     ] = False,
     output: Annotated[
         Output, typer.Option(help="jsonl adds the records themselves, unmasked.")
@@ -67,6 +68,14 @@ def replay(
         )
     )
     print(f"Replayed: {count:,}", file=sys.stderr)
+
+
+@command.command()
+def discard(
+    kafka_brokers: Brokers = None, kafka_prefix: Prefix = None, config: Config = None
+) -> None:
+    """Give up on the listed records. `list --all` shows them until Kafka's retention ends."""
+    print(f"Discarded: {_open(config, kafka_brokers, kafka_prefix).discard():,}", file=sys.stderr)
 
 
 def _open(config: Path | None, brokers: str | None, prefix: str | None) -> "DeadLetterBox":

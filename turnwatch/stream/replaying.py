@@ -24,7 +24,7 @@ _GROUP = "replay"
 
 
 class DeadLetterBox:
-    """A letter is pending until a replay has passed it. The group's offsets remember that."""
+    """A letter is pending until a replay or a discard moves the group's offsets past it."""
 
     def __init__(self, settings: KafkaSettings) -> None:
         self._settings = settings
@@ -53,6 +53,16 @@ class DeadLetterBox:
                 consumer.commit(offsets=self._ends, asynchronous=False)
             except KafkaException as error:
                 raise UserError(f"cannot replay: {error.args[0].str()}") from error
+        return count
+
+    def discard(self) -> int:
+        """Pass the pending letters without publishing them, and return how many."""
+        count = sum(1 for _ in self.letters())
+        with closing(new_consumer(self._settings, _GROUP)) as consumer:
+            try:
+                consumer.commit(offsets=self._ends, asynchronous=False)
+            except KafkaException as error:
+                raise UserError(f"cannot discard: {error.args[0].str()}") from error
         return count
 
     def _originals(
