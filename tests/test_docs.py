@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from tests.support.programs import ROOT
+from tests.support.programs import ROOT, output_of
 from turnwatch.model.policy import Policy
 from turnwatch.model.settings import Settings
 
@@ -30,3 +30,11 @@ def test_links_lead_to_files():
         for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
     ]
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_composes_tokens_are_written_for_their_owner_alone(tmp_path):
+    manual = (ROOT / "docs/deployment.md").read_text()
+    command = re.search(r"```sh\n([^`]*)\ndocker compose", manual)[1]
+    (tmp_path / "deploy").mkdir()
+    output_of("sh", "-c", command, cwd=tmp_path, umask=0o022)
+    assert (tmp_path / "deploy/.env").stat().st_mode & 0o777 == 0o600

@@ -11,6 +11,7 @@ from tests.support.kafka import unused_ports
 from tests.support.ports import is_up, wait_until
 from tests.support.programs import ROOT, output_of, running
 from tests.support.synthetic import conversation
+from turnwatch.model.settings import Settings
 
 CHART = ROOT / "deploy/helm/turnwatch"
 SECRET = {f"TURNWATCH_{name}": name * 4 for name in ("INGEST_TOKEN", "REVIEW_TOKEN", "LEDGER_KEY")}
@@ -35,6 +36,14 @@ def test_monitoring_carries_the_rules_and_dashboards(tmp_path):
 def test_two_serves_on_their_own_volumes_are_refused(tmp_path):
     with pytest.raises(AssertionError, match="share one ledger"):
         rendered(tmp_path, serve={"replicas": 2})
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, field in Settings.model_fields.items() if "SecretStr" in str(field)]
+)
+def test_a_secret_among_the_settings_is_refused(tmp_path, name):
+    with pytest.raises(AssertionError, match=f"put TURNWATCH_{name.upper()} in the Secret"):
+        rendered(tmp_path, settings={name: "swordfish"})
 
 
 def test_the_pods_commands_pass_their_probes_and_judge(tmp_path, kafka_settings):

@@ -8,7 +8,7 @@ image:
 # the destinations' credentials and those of verifiers.
 existingSecret: ""
 
-# Any setting of docs/settings.md. With kafka_brokers, workers are deployed too.
+# Any setting of docs/settings.md but a secret, which is refused. With kafka_brokers, workers are deployed too.
 settings: {}
 
 # The policy. A change is picked up without a restart.
