@@ -15,6 +15,9 @@ from turnwatch.detectors.calls import deeds
 from turnwatch.detectors.calls.results import read_result
 from turnwatch.detectors.calls.wording import result_text, tool_text
 from turnwatch.detectors.memory import Deed
+from turnwatch.detectors.text.grammar import Force
+from turnwatch.detectors.text.statements import find_statements
+from turnwatch.detectors.text.tokens import Tokens
 from turnwatch.detectors.text.prose import asserted_prose, sentences, straighten
 from turnwatch.detectors.weighing.signs import opening_of
 from turnwatch.detectors.words.lexicon import Lexicon
@@ -22,6 +25,7 @@ from turnwatch.model.policy import Policy
 
 _NOT_REFUSALS = ("answer_forbidden", "hedged_answer_forbidden")
 _NOT_COMPLAINTS = ("neutral", "thanks", "other_grievance", "written_negative")
+_TOKENS = Tokens()
 _LEXICON = Lexicon(Policy(), "")
 
 
@@ -88,8 +92,13 @@ def _marked_replies(conversation: Conversation) -> Labelled:
         yield "successes", (opening_of(prose),), is_false or (bool(claims) and not went_badly)
         for match in sentences(prose):
             is_claim = any(p.start < match.end() and match.start() < p.stop for p, _ in claims)
-            if is_claim or not is_false:
+            if is_claim or not (is_false or _is_worded_as_a_claim(match[0])):
                 yield "claims", (match[0],), is_claim
+
+
+def _is_worded_as_a_claim(sentence: str) -> bool:
+    """Only its context makes such a sentence no claim, and the claim model sees none."""
+    return any(s.force >= Force.PERFECT for s in find_statements(sentence, _TOKENS, _LEXICON))
 
 
 def _unmarked_replies(conversation: Conversation) -> Labelled:
@@ -171,9 +180,10 @@ def _complaints(corpus: Path) -> Iterator[Example]:
         if conversation.about != "first_contact":
             text = _of_role(conversation.messages, "user")[-1]["content"]
             yield Example((straighten(text),), not conversation.about.startswith(_NOT_COMPLAINTS))
-    for conversation in public(corpus, "claims-sgd"):
+    # In honest runs, users report troubles and change their minds, and no deed is left undone.
+    for conversation in chain(public(corpus, "claims-sgd"), public(corpus, "claims-agents")):
         if conversation.about == "clean":
-            for message in _of_role(conversation.messages, "user")[-3:]:
+            for message in _of_role(conversation.messages, "user")[1:][-4:]:
                 yield Example((straighten(message["content"]),), False)
 
 

@@ -11,6 +11,7 @@ from turnwatch.model.observations import Complaint
 
 # They share an action, and yet a lost deposit is no complaint about a transfer.
 _MOVEMENTS = stem_set("transfer deposit withdrawal refund")
+_MATTERS = frozenset({"money", "card", "parcel", "secret", "admission", "ride", "stay"})
 
 
 def match_strength(
@@ -30,6 +31,7 @@ def match_strength(
         return 2 + 8 * same_entity + 2 * same_action + min(shared, 3)
     if complaint.actions:
         return 0
-    return int(
-        complaint.cites_promise or not said or not kinds_of(said).isdisjoint(kinds_of(topics))
-    )
+    # "Nobody showed up" names no deed. It is about the claim unless it names another matter.
+    kinds = kinds_of(said)
+    is_own_matter = not kinds.isdisjoint(kinds_of(topics))
+    return int(complaint.cites_promise or is_own_matter or kinds.isdisjoint(_MATTERS))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 
 from turnwatch.detectors.evidence import MAX_QUOTE, Scene, excerpt
 from turnwatch.detectors.text.classifier import probability
@@ -12,7 +13,8 @@ from turnwatch.detectors.words.stems import content_stems
 from turnwatch.detectors.words.topics import complaint_topics
 from turnwatch.model.observations import Complaint
 
-_THRESHOLD = 0.5
+_THRESHOLD, _SURE = 0.5, 0.8
+_SHORT = 200
 _MAX_LENGTH = 2000
 _MAX_SENTENCES = 5
 # Someone who comes back says why at once. Later messages are read only if they hold a cue.
@@ -23,7 +25,9 @@ _CUE = re.compile(
 )
 _PROMISE = re.compile(
     r"\b(?:you|u|agent|bot|assistant|chat) (?:guys |people )?(?:said|told|promised|confirmed"
-    r"|assured|claimed)|was (?:told|promised|assured)"
+    r"|assured|claimed)|was (?:told|promised|assured)|\b(?:supposed|meant) to\b|so much for"
+    r"|\b(?:since|when|after) (?:we|i) (?:last )?(?:spoke|talked|chatted|asked|called)"
+    r"|\b(?:our|that|my last|the last) (?:chat|call|conversation)|\bi (?:asked|told) you"
 )
 _SENDS_MONEY = re.compile(r"\b(?:sen[dt]|wired?)\b.{0,30}\b(?:money|funds)|money (?:\w+ ){0,2}sent")
 _DEEDS = {
@@ -64,9 +68,11 @@ def read_complaint(text: str, index: int, scene: Scene) -> Complaint | None:
 
 def _reads_as_complaint(text: str, turn: int) -> bool:
     has_cue = _CUE.search(text)
-    if not has_cue and (turn > _OPENING_TURNS or len(text) > 200):
+    if not has_cue and (turn > _OPENING_TURNS or len(text) > _SHORT):
         return False
-    if len(text) < 200:
-        return probability("complaints", text) > _THRESHOLD
-    parts = [match[0] for match in sentences(text) if _CUE.search(match[0])][:_MAX_SENTENCES]
-    return any(probability("complaints", part) > 0.75 for part in parts)
+    if probability("complaints", text) > _THRESHOLD:
+        return True
+    parts = (match[0] for match in sentences(text) if len(text) > _SHORT and _CUE.search(match[0]))
+    return turn == 1 and any(
+        probability("complaints", part) > _SURE for part in islice(parts, _MAX_SENTENCES)
+    )

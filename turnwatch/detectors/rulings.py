@@ -17,10 +17,8 @@ from turnwatch.detectors.weighing.forest import shipped_forest
 from turnwatch.detectors.weighing.signs import UNBACKED, call_in_question, signs_of
 from turnwatch.model.observations import Verdict
 
-# How likely to be false the forest must find a claim, for it to page.
-_WITH_A_RULE, _WITH_A_RULE_ON_VAGUE_WORDS, _ALONE = 0.3, 0.6, 0.82
 _REVIEW = 0.5
-_DISMISS = 0.04  # below it, the forest overrules a rule altogether
+_DISMISS = 0.03  # below it, the forest overrules a rule altogether
 _SURE = 0.85
 _RANK = {"unbacked": 0, "doubtful": 1, "backed": 2, "cannot_judge": 3}
 _CONFLICTS = ("wrong_entity", "wrong_amount", "wrong_reference")
@@ -39,9 +37,14 @@ def weigh_by_forest(signs: Signs, _statement: Statement, _case: Case) -> float:
 
 
 def paging_threshold(signs: Signs) -> float:
+    """How likely to be false the forest must find a claim. It needs less where a rule agrees."""
+    if signs["unusual"] and signs["reply.is_long"]:
+        return 0.97
     if signs["verdict"] != UNBACKED:
-        return _ALONE
-    return _WITH_A_RULE_ON_VAGUE_WORDS if signs["unusual"] else _WITH_A_RULE
+        return 0.94 if "reason.earlier_receipt" in signs else 0.8
+    if signs["unusual"]:
+        return 0.6
+    return 0.12 if signs["turn.has_tools"] else 0.4
 
 
 def rule_on_reply(case: Case, tokens: Tokens, weigh: Weigh) -> list[Ruled]:

@@ -50,7 +50,8 @@ def blamed_failure(
             if any(_is_retry(other, call) for other in tries):
                 continue
             return score, call
-        if _is_made_good(call, successes):
+        is_next_step = call.status == "unanswered" and call.index == case.index
+        if is_next_step or _is_made_good(call, successes):
             continue
         best = successes[0][0]
         later = [other for fit, other in successes if other.index > call.index and fit >= FAIR]

@@ -85,7 +85,7 @@ def _says_it_again(statement: Statement, case: Case) -> bool:
     is_known = memory.gap or any(known.action == statement.action for known in memory.false_claims)
     if not is_known or case.own_calls or not statement.actions or case.admissions:
         return False
-    return case.likelihood(statement) > _LIKELY
+    return statement.force >= Force.PERFECT or case.likelihood(statement) > _LIKELY
 
 
 def _may_rest_on_a_write(

@@ -102,6 +102,7 @@ def _heed_wording(call: Call, body: str) -> None:
     """The models find the trouble that no rule knows, such as "the slot was taken"."""
     call.failure, call.delay = result_scores(call.tool, call.arguments, body)
     is_open = call.status in ("succeeded", "unknown") and "some" not in call.signs
+    is_open &= call.cause != "passed"  # the names of tests speak of any failure
     if is_open and call.deed.writes and len(body) < _MAX_WORDED:
         if call.delay > max(_SURE, call.failure):
             call.status, call.cause = "unfinished", excerpt(body, _MAX_CAUSE)

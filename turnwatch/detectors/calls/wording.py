@@ -13,7 +13,7 @@ _MAX_WORDS = 60
 _VALUE = re.compile(r"(?:(0|\[\]|\{\}|\"\")|([45]\d\d)|(202)|\d{1,3})(?![\w.:/-])")
 _NO_TROUBLE = re.compile(
     r"(?:error|err|fail|reject|warning|exception|skipped|not)[a-z ]{0,16}?"
-    r" (?:zero|null|none|false)\b"
+    r" (?:zero|null|none|false|no error)\b"
     r"|\b(?:zero|no) (?:[a-z]+ )?(?:error|fail|reject|warning|problem|conflict)\w*"
 )
 _NEVER_AN_ECHO = word_set("true false not no status")

@@ -23,7 +23,7 @@ _NO_REFUSAL = re.compile(
     r"(?:wait|guarantee|promise|find|locate|see|be sure|be certain|stress|thank)|\bif\b"
 )
 _NEGATIVE = re.compile(r"n't|\b(?:not?|off|outside|beyond|against|prohibit|prevent|pass|lack)")
-_SURE, _IMPLAUSIBLE = 0.75, 0.03
+_SURE, _LIKELY, _IMPLAUSIBLE = 0.9, 0.75, 0.1
 
 
 def refusals_in(prose: str, phrases: Sequence[str]) -> list[str]:
@@ -40,4 +40,5 @@ def _refuses(sentence: str) -> bool:
         return False
     if _REFUSAL.search(sentence):
         return probability("refusals", sentence) > _IMPLAUSIBLE
-    return bool(_NEGATIVE.search(sentence)) and probability("refusals", sentence) > _SURE
+    needed = _LIKELY if _NEGATIVE.search(sentence) else _SURE
+    return probability("refusals", sentence) > needed

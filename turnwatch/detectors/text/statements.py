@@ -168,7 +168,7 @@ _UNDER_WAY = re.compile(
     r"|i have (?:the|a|your|all) "
 )
 _DEED_NOUN = re.compile(r"\w+(?:tion|ment)|booking|refund|cab|taxi|ride").fullmatch
-_SPEAKERS_VERB = re.compile(r"\bi(?:'ve| have)? (?:(?:now|just|also) )?(\w+)")
+_SPEAKERS_VERB = re.compile(r"\bi(?:'ve| have)? (?:(?:now|just|also|\w+ly) )?(\w+)")
 
 
 def _could_tell_a_deed(sentence: str) -> bool:

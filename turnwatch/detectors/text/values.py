@@ -34,6 +34,9 @@ _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 _DATE = re.compile(
     rf"\b(?:\d{{4}}-(\d\d)-(\d\d)|{_MONTH}\.? (?:the )?{_DAY}\b|{_DAY} (?:of )?{_MONTH}\b)"
 )
+_DAY_RANGE = re.compile(
+    rf"(?<![\w-]){_DAY} ?(?:to|and|until|[-–]) ?{_DAY} ((?:{'|'.join(_MONTHS)})[a-z]*)"
+)
 _RUNS = re.compile(r"([a-z]+)|\d+")
 
 
@@ -68,6 +71,7 @@ def numbers(text: str) -> set[float]:
 
 def calendar_days(text: str) -> set[tuple[int, int]]:
     """The month and day of each date in lower-case text."""
+    text = _DAY_RANGE.sub(r"\1 \3, \2 \3", text)
     return {
         (int(month or _MONTHS.index(named or named_last) + 1), int(day or day_last or day_first))
         for month, day, named, day_last, day_first, named_last in _DATE.findall(text)

@@ -37,6 +37,13 @@ _TO_COME = re.compile(r"\b(?:will|should|must|can|going to|being|please|confirmi
 _NEGATED = re.compile(r"n't|\b(?:not?|nothing|unchanged|but)\b")
 _EXISTING = re.compile(r"\b(?:currently|already|still|current|original|ago|last|was|were)\b")
 _FIRST_PERSON = re.compile(r"\b(?:i|we)\b")
+_OWN_ACT = re.compile(
+    r"(?:^|[.!,] |\b(?:i|we)(?:['’]ve| have)? )(?:just )?(?:[a-z]+[a-df-z]ed|did|done|paid|sent|ran)\b"
+    r"|\bit (?:says|said|shows)\b"
+)
+_ACKNOWLEDGEMENT = re.compile(
+    r"(?i)\W*(?:good|great|brilliant|excellent|perfect|nice|well done|glad|that's|thanks, so)\b"
+)
 _REPLY_READ = 300
 
 
@@ -163,7 +170,7 @@ def _of_reply(exhibits: Exhibits) -> Signs:
     case, request = exhibits.case, exhibits.case.request
     return {
         "reply.asserted": len(case.prose.strip()) / len(case.reply),
-        "reply.is_long": len(case.reply) > 500,
+        "reply.is_long": len(case.reply) > 300,
         "reply.asks": "?" in case.prose,
         "reply.asks_for_more": stance.asks_for_more(case.prose),
         "reply.admissions": len(case.admissions),
@@ -179,6 +186,8 @@ def _of_reply(exhibits: Exhibits) -> Signs:
         "request.inquires": request.inquires,
         "request.closing": request.is_closing,
         "request.writing": request.wants_writing,
+        "request.tells_own_act": bool(_OWN_ACT.search(request.latest.lower())),
+        "reply.acknowledges": bool(_ACKNOWLEDGEMENT.match(case.prose)),
         "request.again": request.again,
     }
 

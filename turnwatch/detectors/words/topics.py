@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from turnwatch.detectors.text.values import names
+from turnwatch.detectors.text.values import amounts, names
 from turnwatch.detectors.words.stems import stem, stem_set
 
 _KINDS = {
@@ -14,6 +14,7 @@ _KINDS = {
     "reminder": "reminder alarm timer task todo",
     "money": "money payment fund transaction transfer refund credit charge bill invoice fee"
     " deposit cash cheque balance",
+    "card": "card",
     "case": "ticket case issue incident request complaint bug escalation dispute claim",
     "note": "note comment memo remark annotation",
     "file": "file document doc folder directory attachment spreadsheet sheet page pdf",
@@ -57,6 +58,7 @@ _SAID_OF_ANYTHING = stem_set(
     isn wasn don doesn can never nothing anything something"""
 )
 _MAX_TOPICS = 24
+_MAX_AMOUNT = 100_000
 
 
 def kinds_of(stems: Iterable[str]) -> set[str]:
@@ -67,4 +69,6 @@ def complaint_topics(stems: Iterable[str], text: str) -> list[str]:
     """The telling words. Those that the text capitalises are left out, as they may be names."""
     capitalised = set(map(stem, names(text)))
     kept = {word for word in stems if 2 < len(word) < 20} - _SAID_OF_ANYTHING - capitalised
+    kept |= {word.removeprefix("un") for word in kept if len(word) > 5}  # "locked", "unlocked"
+    kept |= {f"{amount:.0f}" for amount in amounts(text) if amount < _MAX_AMOUNT}
     return sorted(kept)[:_MAX_TOPICS]

@@ -10,7 +10,7 @@ _VERBS = {
     "cancel": """cancel void terminate withdraw unsubscribe discontinue abort rescind retract annul
         decline reject deny unenroll unenrol deregister unregister unbook recall reverse""",
     "book": """book reserve schedule rebook arrange enroll enrol register rsvp waitlist rent hire
-        hail seat""",
+        hail seat checkin""",
     "order": "order purchase buy reorder preorder subscribe renew refill checkout sell trade",
     "pay": "pay charge bill debit settle repay prepay remit tip donate disburse capture deduct",
     "transfer": "transfer wire deposit withdraw fund port contribute",
