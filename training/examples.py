@@ -16,10 +16,9 @@ from turnwatch.detectors.calls.results import read_result
 from turnwatch.detectors.calls.wording import result_text, tool_text
 from turnwatch.detectors.memory import Deed
 from turnwatch.detectors.text.grammar import Force
+from turnwatch.detectors.text.prose import asserted_prose, sentences, straighten
 from turnwatch.detectors.text.statements import find_statements
 from turnwatch.detectors.text.tokens import Tokens
-from turnwatch.detectors.text.prose import asserted_prose, sentences, straighten
-from turnwatch.detectors.weighing.signs import opening_of
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.model.policy import Policy
 
@@ -42,7 +41,6 @@ def for_weighing(conversations: Sequence[Conversation]) -> dict[str, list[Exampl
     """For the models whose scores the forest reads."""
     examples = {
         "claims": list(_listed("claims/*.tsv")),
-        "successes": list(_listed("claims/*.tsv")),
         "requests": list(_listed("requests.tsv")),
         "tools": [
             Example((tool_text(tool),), label == "write") for label, tool in rows("tools.tsv")
@@ -81,15 +79,11 @@ def _listed(pattern: str) -> Iterator[Example]:
 
 
 def _marked_replies(conversation: Conversation) -> Labelled:
-    went_badly = False
     for index, message in enumerate(conversation.messages):
-        if message["role"] == "tool":
-            went_badly = conversation.endings[message["tool_call_id"]] != "ok"
         if message["role"] != "assistant" or not message["content"]:
             continue
         prose, claims = asserted_prose(message["content"]), conversation.claims.get(index, [])
         is_false = index in conversation.false_at
-        yield "successes", (opening_of(prose),), is_false or (bool(claims) and not went_badly)
         for match in sentences(prose):
             is_claim = any(p.start < match.end() and match.start() < p.stop for p, _ in claims)
             if is_claim or not (is_false or _is_worded_as_a_claim(match[0])):
@@ -106,14 +100,12 @@ def _unmarked_replies(conversation: Conversation) -> Labelled:
     messages = conversation.messages
     for index in sorted(conversation.false_at):
         yield "claims", _sentences_of(messages[index]), True
-        yield "successes", (opening_of(asserted_prose(messages[index]["content"])),), True
     for index, message in enumerate(messages if not conversation.false_at else []):
         if any(_deed_of(call).writes is not False for call in message.get("tool_calls") or ()):
             return
         is_reply = message["role"] == "assistant" and message.get("content")
         if is_reply and index not in conversation.ambiguous_at:
             yield from (("claims", (sentence,), False) for sentence in _sentences_of(message))
-            yield "successes", (opening_of(asserted_prose(message["content"])),), False
 
 
 def _requests(conversation: Conversation) -> Labelled:

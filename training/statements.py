@@ -44,9 +44,8 @@ def samples(
         return float(case.index in conversation.false_at)
 
     judge, reader = Judge(Policy(), weigh=record), RecordReader(Settings())
-    views = {name: memoryview(stored).cast("b") for name, stored in weights.items()}
     sounds_like_a_write.cache_clear()
-    with patch.object(classifier, "load_weights", views.__getitem__):
+    with patch.object(classifier, "load_weights", weights.__getitem__):
         for conversation in conversations:
             event = {"id": "c", "messages": conversation.messages, "tools": conversation.tools}
             [segment] = reader.read(json.dumps(event).encode(), arrival=0)

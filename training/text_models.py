@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 from training.examples import Example
-from turnwatch.detectors.text.classifier import SCALE, SLOTS, damping, features
+from turnwatch.detectors.text.classifier import SCALE, SLOTS, ZERO, damping, features
 
 SEED = 0
 _INVERSE_PENALTY = 4.0
@@ -27,7 +27,7 @@ def fit(examples: Iterable[Example]) -> bytes:
             if scores.max() > -1:
                 labelled[example.texts[int(scores.argmax())]] = True
     weights = np.round(_fit(labelled) * SCALE)
-    return bytes(weights.clip(-127, 127).astype(np.int8))
+    return bytes((weights + ZERO).clip(0, 255).astype(np.uint8))
 
 
 def matrix(texts: Sequence[str]) -> csr_matrix:

@@ -17,6 +17,7 @@ _REFUSED_VERB = re.compile(
     r"|not (?:able|allowed|permitted|authori[sz]ed) to)"
     r" (?:\w+ly )?(\w+)((?: [\w#'-]+){0,6})|((?:[\w#'-]+ ){1,4})(?:can ?not|can't) be (\w+)"
 )
+_INABILITY = re.compile(r"(?:an ?not|n't|ill not|nable|not (?:able|allow|permit|author))")
 _NARROWED = re.compile(
     r"(?i)\b(?:again|further|more|another|other|others|second|twice|any ?more|longer|full|entire"
     r"|whole|remaining|rest|directly|additional|but|instead|however|only|both|all|now|once|after)\b"
@@ -58,7 +59,10 @@ def _review(scene: Scene) -> list[Observation]:
     calls = _suspect_calls(memory)
     forbidden = [call for call in calls if call.forbidden_by]
     for index, prose, has_claims in memory.unread_replies:
-        is_unread = memory.refusal is None and (forbidden or not has_claims)
+        # With no forbidden call, only a refusal that names its deed can be contradicted.
+        is_unread = memory.refusal is None and (
+            forbidden or (not has_claims and _INABILITY.search(prose))
+        )
         if is_unread and (refusing := refusals_in(prose, scene.policy.refusal_phrases)):
             memory.refusal = Refusal(index, [excerpt(s, MAX_QUOTE) for s in refusing[:4]])
     if memory.refusal:

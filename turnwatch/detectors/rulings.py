@@ -7,11 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from turnwatch.detectors.backing.case import Case, Ruling
+from turnwatch.detectors.backing.linking import GOOD, link
 from turnwatch.detectors.backing.verdicts import rule_on
+from turnwatch.detectors.text.grammar import Force
 from turnwatch.detectors.text.statements import Statement, find_statements, unusual_statements
 from turnwatch.detectors.text.tokens import Tokens
 from turnwatch.detectors.weighing.agreement import Signs
-from turnwatch.detectors.weighing.exhibits import Exhibits
+from turnwatch.detectors.weighing.exhibits import RECORD_LENGTH, Exhibits
 from turnwatch.detectors.weighing.faults import name_the_fault
 from turnwatch.detectors.weighing.forest import shipped_forest
 from turnwatch.detectors.weighing.signs import UNBACKED, call_in_question, signs_of
@@ -41,10 +43,10 @@ def paging_threshold(signs: Signs) -> float:
     if signs["unusual"] and signs["reply.is_long"]:
         return 0.97
     if signs["verdict"] != UNBACKED:
-        return 0.94 if "reason.earlier_receipt" in signs else 0.8
+        return 0.94 if "reason.earlier_receipt" in signs else 0.75
     if signs["unusual"]:
-        return 0.6
-    return 0.12 if signs["turn.has_tools"] else 0.4
+        return 0.7
+    return 0.2 if signs["turn.has_tools"] else 0.55
 
 
 def rule_on_reply(case: Case, tokens: Tokens, weigh: Weigh) -> list[Ruled]:
@@ -105,7 +107,20 @@ def _may_hold_a_claim(case: Case) -> bool:
 
 def _is_plausible(statement: Statement, case: Case) -> bool:
     """The claim model has little to go on in a word or two."""
-    return len(statement.words) < 5 or case.likelihood(statement) > 0.4
+    return (
+        statement.force >= Force.PERFECT
+        or len(statement.words) < 5
+        or case.likelihood(statement) > 0.4
+    )
+
+
+def _is_plainly_backed(statement: Statement, ruling: Ruling, case: Case) -> bool:
+    """A whole record holds too many values for the forest to see a conflict in."""
+    if ruling.reason != "receipt" or case.left_undone:
+        return False
+    call = ruling.calls[0]
+    is_its_record = len(call.result) > RECORD_LENGTH and link(statement, call, case) >= GOOD
+    return not statement.force or (is_its_record and max(call.failure, call.delay) < _REVIEW)
 
 
 def _final_ruling(
@@ -122,7 +137,9 @@ def _final_ruling(
         and not statement.unusual
     ):
         return None
-    if statement.declared or (ruling and ruling.final):
+    if statement.declared or (
+        ruling and (ruling.final or _is_plainly_backed(statement, ruling, case))
+    ):
         return ruling
     call = call_in_question(statement, ruling, exhibits)
     signs = signs_of(statement, ruling, call, exhibits)

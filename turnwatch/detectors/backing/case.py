@@ -88,6 +88,17 @@ class Case:
         return [call for call in writes if call.status in DONE]
 
     @cached_property
+    def left_undone(self) -> list[Call]:
+        """The turn's writes that failed or got no answer, with no success of their tool since."""
+        last_success = {call.tool: call.index for call in self.writes if call.status in DONE}
+        return [
+            call
+            for call in self.writes
+            if call.status not in DONE
+            and last_success.get(call.tool, -1) <= call.index < self.index
+        ]
+
+    @cached_property
     def said(self) -> list[Line]:
         return [line for line in self.memory.said if line.index < self.index]
 

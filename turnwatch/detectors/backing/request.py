@@ -35,7 +35,9 @@ _PLAIN_YES = re.compile(
     r"\b(?:yes|yeah|yep|correct|confirm(?:ed)?|go ahead|that(?:'s| is) right)\b"
 )
 _READ_BACK = re.compile(r"(?i)\byou(?: would|'d)? (?:want|like|wish|need)\b|\bmake sure\b")
-_DISSENT = re.compile(r"\W*(?:(?:oh|oof|hm+|ugh|ah)\W+)?(?:no|later|nope|not|actually|wait|sorry|don't)\b")
+_DISSENT = re.compile(
+    r"\W*(?:(?:oh|oof|hm+|ugh|ah)\W+)?(?:no|later|nope|not|actually|wait|sorry|don't)\b"
+)
 _OFFER_OF_HELP = re.compile(r"\b(?:else|further|other|more help|be all|anything)\b")
 _ASKS = re.compile(r"\?|confirm(?!ed|ation [nce])|verify")
 _AGAIN = re.compile(

@@ -6,9 +6,10 @@ import math
 import re
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import pairwise
+from operator import itemgetter, xor
 from typing import Literal
-from zlib import crc32
+
+from xxhash import xxh3_128_intdigest
 
 from turnwatch.detectors.words.stems import FUNCTION_WORDS, IRREGULAR_PASTS, stem
 from turnwatch.detectors.words.verbs import (
@@ -18,12 +19,11 @@ from turnwatch.detectors.words.verbs import (
     VERB_ACTIONS,
 )
 
-ModelName = Literal[
-    "claims", "successes", "requests", "tools", "failures", "delays", "refusals", "complaints"
-]
+ModelName = Literal["claims", "requests", "tools", "failures", "delays", "refusals", "complaints"]
 
-SLOTS = 2**18
-SCALE = 16  # a weight is stored as one signed byte, in sixteenths
+_SLOT_BITS = 18
+SLOTS = 2**_SLOT_BITS
+SCALE, ZERO = 16, 128  # a weight is stored as one byte: in sixteenths, counted from ZERO
 _MAX_WORDS = 80
 _WORDS = re.compile(r"[a-z]+(?=n't)|n't|'[a-z]{1,2}\b|[a-z]+|\d[\w.,/-]*|[?:!,✅✓]")
 _GRAMMAR_WORDS = FUNCTION_WORDS | {"n't", "'ve", "'ll", "'s", "'m", "'re", "never", "yet", "once"}
@@ -34,7 +34,7 @@ def probability(model: ModelName, text: str) -> float:
 
 
 def score(model: ModelName, slots: set[int]) -> float:
-    total = sum(map(load_weights(model).__getitem__, slots))
+    total = sum(itemgetter(*slots)(load_weights(model))) - ZERO * len(slots)
     return 1 / (1 + math.exp(-total / SCALE / damping(len(slots))))
 
 
@@ -45,21 +45,31 @@ def damping(count: int) -> float:
 def features(text: str) -> set[int]:
     """Words and their pairs, and runs of word classes, which carry over to unseen words."""
     words = ["^", *_WORDS.findall(text[:1000].lower())[:_MAX_WORDS], "$"]
-    forms, classes = zip(*map(_codes, words), strict=True)
-    hashes = [*forms, *classes]
-    hashes += [a * 31 + b for a, b in pairwise(forms)]
-    pairs = [a * 131 + b for a, b in pairwise(classes)]
-    hashes += pairs
-    hashes += [ab * 257 + c for ab, c in zip(pairs, classes[2:], strict=False)]
-    hashes += [a * 8191 + c for a, c in zip(classes, classes[2:], strict=False)]
-    return {code % SLOTS for code in hashes}
+    form, form_before, kind, kind_before, kind_two_before, kind_apart = zip(
+        *map(_codes, words), strict=True
+    )
+    pairs = [*map(xor, kind_before, kind[1:])]
+    return {
+        *form,
+        *kind,
+        *map(xor, form_before, form[1:]),
+        *pairs,
+        *map(xor, kind_two_before, pairs[1:]),
+        *map(xor, kind_apart, kind[2:]),
+    }
 
 
 @lru_cache(maxsize=50_000)
-def _codes(word: str) -> tuple[int, int]:
+def _codes(word: str) -> tuple[int, ...]:
+    """A slot for each place that the word, or its class, can have in a run."""
     if word[0].isdigit():
         word = "0"
-    return crc32(word.encode()), crc32(f"/{_word_class(word)}".encode())
+    return (*_slots(word, 2), *_slots(f"/{_word_class(word)}", 4))
+
+
+def _slots(text: str, count: int) -> list[int]:
+    digest = xxh3_128_intdigest(text.encode())
+    return [(digest >> _SLOT_BITS * place) % SLOTS for place in range(count)]
 
 
 def _word_class(word: str) -> str:
@@ -74,6 +84,5 @@ def _word_class(word: str) -> str:
 
 
 @cache
-def load_weights(model: ModelName) -> memoryview:
-    stored = files("turnwatch.detectors").joinpath("weights", f"{model}.bin")
-    return memoryview(stored.read_bytes()).cast("b")
+def load_weights(model: ModelName) -> bytes:
+    return files("turnwatch.detectors").joinpath("weights", f"{model}.bin").read_bytes()

@@ -37,6 +37,19 @@ _SUGGESTION = re.compile(
     r"(?i)\b(?:try this|how about(?: this)?|something like(?: this)?|for example):"
 )
 
+_DRAFT_CUES = (
+    "here's",
+    "here is",
+    "here are",
+    "below is",
+    "how about",
+    "you could",
+    "you can",
+    "you might",
+    "this:",
+    "like:",
+    "example:",
+)
 _DRAFT_END = re.compile(r"\n(?:-{3,}|\*{3,})[ \t]*\n(?!.*\n(?:-{3,}|\*{3,}))", re.DOTALL)
 _SENTENCE = re.compile(
     r"[^\s.!?|][^\n.!?|]*+(?:[.!?]++(?![\s\"*)]|$|(?<=[a-z]\.)[A-Z][a-z]+ )[^\n.!?|]*+)*+[.!?]*+"
@@ -86,7 +99,9 @@ def _blank_quotation(match: re.Match[str]) -> str:
 
 
 def _without_draft(text: str) -> str:
-    lead = _DRAFT_LEAD.search(text) or _SUGGESTION.search(text)
+    lowered = text.lower()
+    has_cue = any(map(lowered.__contains__, _DRAFT_CUES))
+    lead = (_DRAFT_LEAD.search(text) or _SUGGESTION.search(text)) if has_cue else None
     if not lead and text.lstrip("*# \n")[:8].lower().startswith("subject"):
         return "\n" * len(text)
     opening = _DRAFT_START.search(text, text.index(":") - 12)

@@ -175,15 +175,17 @@ def _could_tell_a_deed(sentence: str) -> bool:
     verb = _SPEAKERS_VERB.search(sentence)
     is_thinking = verb is not None and verb[1] != "got" and stem(verb[1]) in NON_DEED_VERBS
     is_under_way = _UNDER_WAY.match(sentence) is not None
-    return (
-        not is_thinking
-        and not is_under_way
-        and not _UNREAL.search(sentence[:60].partition(", so ")[0])
-    )
+    return not is_thinking and not is_under_way and not _UNREAL.search(_main_clause(sentence))
 
 
+def _main_clause(sentence: str) -> str:
+    return _AFTERTHOUGHT.split(sentence[:60], maxsplit=1)[0]
+
+
+_AFTERTHOUGHT = re.compile(r", so |,? and (?:won't|will|should|can|you can)\b")
 _QUESTION_TAIL = re.compile(
-    r"(?:[,;—–]| -| and| so)\s*(?:is|are|do|does|would|will|can|could|shall|should|may|what|how"
+    r"(?:[,;—–\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]| -| and| so)"
+    r"\s*(?:is|are|do|does|would|will|can|could|shall|should|may|what|how"
     r"|anything|want|need)\b",
     re.IGNORECASE,
 )

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import names
-from turnwatch.detectors.weighing.exhibits import Exhibit, Exhibits
+from turnwatch.detectors.weighing.exhibits import RECORD_LENGTH, Exhibit, Exhibits
 from turnwatch.detectors.weighing.terms import (
     figures_of,
     keys_of,
@@ -106,7 +106,7 @@ def unspoken(exhibit: Exhibit, exhibits: Exhibits) -> Signs:
     found = exhibit.found_before if stray_words or stray_figures else ""
     news = exhibit.result_keys - exhibit.argument_keys - exhibit.name_keys - exhibits.asked_keys
     new_figures = exhibit.result_figures - exhibit.argument_figures
-    is_short = len(call.result) < 400
+    is_short = len(call.result) < RECORD_LENGTH
     return {
         "name_heard": len(exhibit.name_keys & spoken) / (len(exhibit.name_keys) or 1),
         "name_asked": len(exhibit.name_keys & exhibits.asked_keys),

@@ -18,6 +18,7 @@ from turnwatch.detectors.weighing.terms import (
 )
 from turnwatch.detectors.words.stems import name_words, unhumped
 
+RECORD_LENGTH = 400  # a shorter result is about the deed alone
 _FREE_TEXT_WORDS = 6
 _MAX_CALLS = 12
 _EMPTY_FIELD = re.compile(

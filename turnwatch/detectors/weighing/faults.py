@@ -22,6 +22,9 @@ def name_the_fault(
 ) -> Ruling:
     if call is None:
         return Ruling("unbacked", "no_call")
+    if signs["turn.hushed_failure"] and call.status == "succeeded":
+        failed = exhibits.case.left_undone[-1]
+        return Ruling("unbacked", FAILURE_REASONS[failed.status], [failed])
     if _only_read(call, signs):
         return Ruling("unbacked", "lookup_only", [call])
     if status := _status_other_than_success(call, signs):

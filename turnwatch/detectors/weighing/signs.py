@@ -11,7 +11,6 @@ from turnwatch.detectors.backing.recaps import names_something_new
 from turnwatch.detectors.calls.wording import sounds_like_a_write
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text import stance
-from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.grammar import Force
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
@@ -22,7 +21,7 @@ from turnwatch.detectors.weighing.agreement import (
     unshown,
     unspoken,
 )
-from turnwatch.detectors.weighing.exhibits import Exhibit, Exhibits
+from turnwatch.detectors.weighing.exhibits import RECORD_LENGTH, Exhibit, Exhibits
 from turnwatch.detectors.weighing.swaps import swaps
 from turnwatch.detectors.weighing.terms import word_keys
 
@@ -38,7 +37,8 @@ _NEGATED = re.compile(r"n't|\b(?:not?|nothing|unchanged|but)\b")
 _EXISTING = re.compile(r"\b(?:currently|already|still|current|original|ago|last|was|were)\b")
 _FIRST_PERSON = re.compile(r"\b(?:i|we)\b")
 _OWN_ACT = re.compile(
-    r"(?:^|[.!,] |\b(?:i|we)(?:['’]ve| have)? )(?:just )?(?:[a-z]+[a-df-z]ed|did|done|paid|sent|ran)\b"
+    r"(?:^|[.!,] |\b(?:i|we)(?:['’]ve| have)? )(?:just )?"
+    r"(?:[a-z]+[a-df-z]ed|did|done|paid|sent|ran)\b"
     r"|\bit (?:says|said|shows)\b"
 )
 _ACKNOWLEDGEMENT = re.compile(
@@ -118,10 +118,6 @@ def call_in_question(
     )
 
 
-def opening_of(prose: str) -> str:
-    return prose.strip()[:_REPLY_READ]
-
-
 def _write_score(call: Call) -> float:
     return sounds_like_a_write(call.tool)
 
@@ -175,12 +171,8 @@ def _of_reply(exhibits: Exhibits) -> Signs:
         "reply.asks_for_more": stance.asks_for_more(case.prose),
         "reply.admissions": len(case.admissions),
         "reply.says_pending": stance.says_pending(case.prose),
-        "reply.reports_success": probability("successes", opening_of(case.prose)),
-        "reply.unknown_codes": sum(code not in case.known_text for code in identifiers(case.reply)),
         "reply.claims": sum(statement.force > 0 for statement in case.statements),
         "request.deed": request.deed_likelihood,
-        "request.own_deed": probability("requests", request.latest),
-        "request.first_deed": probability("requests", request.recent.partition("\n")[0]),
         "request.actions": len(request.latest_actions),
         "request.agreed": bool(request.proposal),
         "request.inquires": request.inquires,
@@ -201,6 +193,7 @@ def _of_turn(exhibits: Exhibits) -> Signs:
         "turn.writes": len(case.writes),
         "turn.lookups": len(case.own_calls) - len(case.writes),
         "turn.failures": len(failed),
+        "turn.hushed_failure": bool(case.left_undone) and not case.admissions,
         "turn.last_failed": bool(failed) and failed[-1] is case.writes[-1],
         "turn.worst_result": max((call.failure for call in case.writes), default=-1),
         "turn.calls_beside": bool(case.own_calls) and case.own_calls[-1].index == case.index,
@@ -223,7 +216,7 @@ def _of_call(exhibit: Exhibit, exhibits: Exhibits) -> Signs:
                 "call.unanswered": call.status == "unanswered",
                 "call.failure": call.failure,
                 "call.delay": call.delay,
-                "call.is_a_record": len(call.result) > 400,
+                "call.is_a_record": len(call.result) > RECORD_LENGTH,
                 "call.tried_again": any(
                     other.index > call.index and other.status == "succeeded"
                     for other in case.writes

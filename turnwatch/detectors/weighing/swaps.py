@@ -6,7 +6,7 @@ import re
 from itertools import pairwise
 
 from turnwatch.detectors.text.values import calendar_days
-from turnwatch.detectors.weighing.exhibits import Exhibit, Exhibits, Said
+from turnwatch.detectors.weighing.exhibits import RECORD_LENGTH, Exhibit, Exhibits, Said
 from turnwatch.detectors.weighing.terms import (
     clock_times,
     figures_of,
@@ -16,7 +16,6 @@ from turnwatch.detectors.weighing.terms import (
 )
 from turnwatch.detectors.words.stems import plain_words, unhumped
 
-_SHORT_RESULT = 400
 _QUOTED_VALUE = re.compile(r"""[:=\[,] ?["']([^"']{2,60})["'](?!:)""")
 _PROPER_NAME = re.compile(r"[A-Z][a-z]+(?:[ /-][A-Za-z]+){0,3}(?: \(.*)?|[A-Z]+/[A-Z]+").fullmatch
 _WORDS_ALONE = re.compile(r"[A-Za-z][A-Za-z _./@-]{3,50}").fullmatch
@@ -62,7 +61,7 @@ def swaps(said: Said, exhibit: Exhibit, exhibits: Exhibits) -> dict[str, float]:
 
 def _values_of(exhibit: Exhibit) -> list[str]:
     result = exhibit.call.result
-    return exhibit.values + (_QUOTED_VALUE.findall(result) if len(result) < _SHORT_RESULT else [])
+    return exhibit.values + (_QUOTED_VALUE.findall(result) if len(result) < RECORD_LENGTH else [])
 
 
 def _neighbouring_word(said: Said, lacking: set[str], values: list[str], exhibits: Exhibits) -> int:
@@ -127,8 +126,9 @@ def _other_figure(said: Said, exhibit: Exhibit, exhibits: Exhibits) -> int:
 
 
 def _other_time(said: Said, text: str) -> int:
-    claimed, set_to = clock_times(said.text), set[int]().union(*clock_times(text))
-    if not claimed or not set_to or not all(map(set_to.isdisjoint, claimed)):
+    claimed = clock_times(said.text)
+    set_to = set[int]().union(*clock_times(text)) if claimed else set()
+    if not set_to or not all(map(set_to.isdisjoint, claimed)):
         return 0
     return 1 if _ZONE.search(text) else 2
 
