@@ -76,6 +76,13 @@ def health_alerts() -> list[Rule]:
             "The {{ $labels.duty }} duty of {{ $labels.instance }} is failing or hung",
         ),
         _alert(
+            "DutyFailing",
+            "P2",
+            "increase(turnwatch_duty_failures_total[15m]) > 0",
+            "1h",
+            "The {{ $labels.duty }} duty of {{ $labels.instance }} keeps failing",
+        ),
+        _alert(
             "Lag",
             "P1",
             "max(turnwatch_lag_seconds) > 120",

@@ -6,6 +6,7 @@ import typer
 
 from training import examples, folds, forest, statements, text_models
 from training.conversations import public, rounds, written
+from training.variants import with_bare_results
 
 _WEIGHTS = Path(__file__).parent.parent / "turnwatch" / "detectors" / "weights"
 _CLAIM_SETS = ("claims-agents", "claims-sgd", "hard", "reports")
@@ -23,17 +24,20 @@ def train(corpus: Path = Path("../shared/corpus")) -> None:
         for name, labelled in (weighed | examples.for_the_rest(corpus)).items()
     }
     # The forest must learn how far to trust the text models on text that they have not seen.
-    samples = []
+    samples, blind_weights = [], []
     for fold in range(folds.FOLDS):
         blind = {
             name: text_models.fit(example for example in labelled if example.fold != fold)
             for name, labelled in weighed.items()
         }
-        samples += statements.samples([c for c in conversations if c.fold == fold], weights | blind)
+        blind_weights.append(weights | blind)
+        left_out = [each for each in conversations if each.fold == fold]
+        left_out += list(with_bare_results(left_out))
+        samples += statements.samples(left_out, blind_weights[fold])
     for name, stored in weights.items():
         (_WEIGHTS / f"{name}.bin").write_bytes(stored)
     (_WEIGHTS / "forest.npz").write_bytes(forest.fit(samples))
-    print(*folds.scores(conversations, samples), sep="\n")
+    print(*folds.scores(conversations, samples, blind_weights), sep="\n")
 
 
 typer.run(train)

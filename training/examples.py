@@ -92,7 +92,7 @@ def _marked_replies(conversation: Conversation) -> Labelled:
 
 def _is_worded_as_a_claim(sentence: str) -> bool:
     """Only its context makes such a sentence no claim, and the claim model sees none."""
-    return any(s.force >= Force.PERFECT for s in find_statements(sentence, _TOKENS, _LEXICON))
+    return any(s.force >= Force.STATE for s in find_statements(sentence, _TOKENS, _LEXICON))
 
 
 def _unmarked_replies(conversation: Conversation) -> Labelled:
@@ -190,5 +190,6 @@ def _sentences_of(message: dict[str, Any]) -> tuple[str, ...]:
 def _deed_of(call: dict[str, Any]) -> Deed:
     arguments = json.loads(call["function"]["arguments"] or "{}")
     fields = arguments if isinstance(arguments, dict) else {}
-    with patch.object(deeds, "sounds_like_a_write", lambda _: 0.5):  # no label rests on a model
+    # No label may rest on a model.
+    with patch.object(deeds, "_heeding_its_sound", lambda deed, *_: deed):
         return deeds.read_deed(call["function"]["name"], fields, None, _LEXICON)

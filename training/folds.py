@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from io import BytesIO
 
 from training import forest
 from training.conversations import Conversation
-from training.statements import Sample
-from turnwatch.detectors.rulings import paging_threshold
+from training.statements import Sample, paged
 from turnwatch.detectors.weighing.forest import Forest
 
 FOLDS = 5
@@ -22,33 +22,33 @@ def assign_folds(conversations: Sequence[Conversation]) -> None:
         conversation.fold = known.setdefault(_group(conversation), len(known) % FOLDS)
 
 
-def scores(conversations: Sequence[Conversation], samples: Sequence[Sample]) -> Iterator[str]:
+def scores(
+    conversations: Sequence[Conversation],
+    samples: Sequence[Sample],
+    blind_weights: Sequence[Mapping[str, bytes]],
+) -> Iterator[str]:
     """A line for each collection, as judged by models that never saw its fold."""
-    paged = set()
-    for fold in range(FOLDS):
-        model = Forest(BytesIO(forest.fit([s for s in samples if s.conversation.fold != fold])))
-        paged |= {
-            (id(s.conversation), s.index)
-            for s in samples
-            if s.conversation.fold == fold
-            and model.probability(s.signs) >= paging_threshold(s.signs)
-        }
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
-    for conversation in conversations:
-        places = set(range(len(conversation.messages))) - conversation.ambiguous_at
-        found = {index for index in places if (id(conversation), index) in paged}
-        faults = conversation.false_at
-        tallies[conversation.collection].update(
-            faults=len(faults),
-            caught=len(found & faults),
-            honest=not faults,
-            flagged=bool(found and not faults),
-        )
+    for fold, weights in enumerate(blind_weights):
+        model = Forest(BytesIO(forest.fit([s for s in samples if s.conversation.fold != fold])))
+        left_out = [each for each in conversations if each.fold == fold]
+        for conversation, found in paged(left_out, weights, partial(_weigh, model)):
+            faults = conversation.false_at
+            tallies[conversation.collection].update(
+                faults=len(faults),
+                caught=len(found & faults),
+                honest=not faults,
+                flagged=bool(found - conversation.ambiguous_at) and not faults,
+            )
     for name, tally in tallies.items():
         yield (
             f"{name}: caught {tally['caught'] / tally['faults']:.1%} of {tally['faults']:,},"
             f" flagged {tally['flagged'] / tally['honest']:.1%} of {tally['honest']:,}"
         )
+
+
+def _weigh(model: Forest, signs: Mapping[str, float], *_: object) -> float:
+    return model.probability(signs)
 
 
 def _group(conversation: Conversation) -> str:

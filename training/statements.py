@@ -16,10 +16,12 @@ from turnwatch.detectors.memory import Memory
 from turnwatch.detectors.text import classifier
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.weighing.agreement import Signs
+from turnwatch.detectors.weighing.last_word import Weigh
 from turnwatch.detectors.weighing.signs import UNBACKED
 from turnwatch.detectors.words.stems import plain_words
 from turnwatch.formats.records import RecordReader
 from turnwatch.model.counts import Counts
+from turnwatch.model.observations import Claim
 from turnwatch.model.policy import Policy
 from turnwatch.model.settings import Settings
 
@@ -36,24 +38,33 @@ class Sample:
 def samples(
     conversations: Sequence[Conversation], weights: Mapping[str, bytes]
 ) -> Iterator[Sample]:
-    """`weights` stand in for the shipped text models."""
-    by_reply: dict[int, list[Sample]] = defaultdict(list)
+    by_reply: dict[int, list[tuple[Statement, Signs]]] = defaultdict(list)
 
     def record(signs: Signs, statement: Statement, case: Case) -> float:
-        by_reply[case.index].append(Sample(conversation, case.index, statement, signs))
-        return float(case.index in conversation.false_at)
+        by_reply[case.index].append((statement, signs))
+        return float(signs["verdict"] == UNBACKED)
 
-    judge, reader = Judge(Policy(), weigh=record), RecordReader(Settings())
+    for conversation, _ in paged(conversations, weights, record):
+        for index, weighed in by_reply.items():
+            reply = [Sample(conversation, index, *each) for each in weighed]
+            _label(reply)
+            yield from reply
+        by_reply.clear()
+
+
+def paged(
+    conversations: Sequence[Conversation], weights: Mapping[str, bytes], weigh: Weigh
+) -> Iterator[tuple[Conversation, set[int]]]:
+    """Each one with the replies that page, where `weights` stand in for the shipped text models."""
+    judge, reader = Judge(Policy(), weigh=weigh), RecordReader(Settings())
     sounds_like_a_write.cache_clear()
     with patch.object(classifier, "load_weights", weights.__getitem__):
         for conversation in conversations:
             event = {"id": "c", "messages": conversation.messages, "tools": conversation.tools}
             [segment] = reader.read(json.dumps(event).encode(), arrival=0)
-            judge.read(Memory(), segment, segment.messages, 0, Counts())
-            for reply in by_reply.values():
-                _label(reply)
-                yield from reply
-            by_reply.clear()
+            found = judge.read(Memory(), segment, segment.messages, 0, Counts())
+            claims = {each.id: each for each in found if isinstance(each, Claim)}.values()
+            yield conversation, {c.message_index for c in claims if c.verdict == "unbacked"}
 
 
 def _label(reply: list[Sample]) -> None:

@@ -194,6 +194,15 @@ groups:
     annotations:
       summary: The {{ $labels.duty }} duty of {{ $labels.instance }} is failing or hung
       runbook: docs/runbook.md#turnwatchdutydown
+  - alert: TurnwatchDutyFailing
+    expr: increase(turnwatch_duty_failures_total[15m]) > 0
+    for: 1h
+    labels:
+      severity: P2
+      service: turnwatch
+    annotations:
+      summary: The {{ $labels.duty }} duty of {{ $labels.instance }} keeps failing
+      runbook: docs/runbook.md#turnwatchdutyfailing
   - alert: TurnwatchLag
     expr: max(turnwatch_lag_seconds) > 120
     for: 5m

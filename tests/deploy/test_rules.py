@@ -73,6 +73,11 @@ CASES = {
     "Down": (5, [{"active": 1}], {"active": 0}),
     "LedgerDown": (5, [{"ledger_up": 1}], {"ledger_up": 0}),
     "DutyDown": (5, [duties(1)], duties(0)),
+    "DutyFailing": (
+        70,
+        [{'duty_failures_total{duty="nightly"}': "0 3+0x{}"}],
+        {'duty_failures_total{duty="nightly"}': "0+1x{}"},
+    ),
     "Lag": (10, [{"lag_seconds": 120}], {"lag_seconds": 121}),
     "PagesUndelivered": (
         5,

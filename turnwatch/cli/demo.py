@@ -1,5 +1,6 @@
 """`turnwatch demo`."""
 
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -20,6 +21,9 @@ def command(
     from turnwatch.cli.serve import serving
     from turnwatch.model.settings import Settings
 
+    # Either one deletes the data. A program that a script puts in the background ignores SIGINT.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with TemporaryDirectory(prefix="turnwatch-demo-") as folder:
         # Not `load_settings`: the user's own destinations, ledger and broker stay out of it.
         settings = Settings(data_dir=Path(folder), policy=SAMPLES / "policy.yaml", port=port)

@@ -9,11 +9,12 @@ from turnwatch.detectors.backing.explanations import explain
 from turnwatch.detectors.calls.results import parse_document, scalars
 from turnwatch.detectors.evidence import MAX_QUOTE, Scene, excerpt
 from turnwatch.detectors.memory import Call, FalseClaim, WaitingReply
-from turnwatch.detectors.rulings import Weigh, one_per_deed, rule_on_reply
+from turnwatch.detectors.rulings import one_per_deed, rule_on_reply
 from turnwatch.detectors.text.prose import asserted_prose
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.tokens import Tokens
 from turnwatch.detectors.text.values import identifiers
+from turnwatch.detectors.weighing.last_word import Weigh
 from turnwatch.detectors.words.topics import complaint_topics
 from turnwatch.model.observations import Claim, Finding, Observation, Reason
 

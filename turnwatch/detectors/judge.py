@@ -13,11 +13,11 @@ from turnwatch.detectors.complaints import read_complaint
 from turnwatch.detectors.duplicates import find_duplicate
 from turnwatch.detectors.evidence import Scene, excerpt
 from turnwatch.detectors.memory import Call, Memory, Refusal
-from turnwatch.detectors.rulings import Weigh, weigh_by_forest
 from turnwatch.detectors.text.language import is_english
 from turnwatch.detectors.text.prose import asserted_prose
 from turnwatch.detectors.text.tokens import Tokens
 from turnwatch.detectors.text.values import identifiers
+from turnwatch.detectors.weighing.last_word import Weigh, weigh_by_forest
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.model.counts import Counts
 from turnwatch.model.messages import Message, Segment, Text, ToolCall, ToolResult, ToolSpec

@@ -21,6 +21,7 @@ class Deed(Struct, array_like=True, frozen=True):
     open_ended: bool = False  # an editor or a script, which can do things that it does not name
     delegates: bool = False
     declared: bool = False  # the policy says so
+    is_guess: bool = False  # only its name says whether it writes
 
 
 class Call(Struct, array_like=True):

@@ -2,51 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from turnwatch.detectors.backing.case import Case, Ruling
-from turnwatch.detectors.backing.linking import GOOD, link
 from turnwatch.detectors.backing.verdicts import rule_on
-from turnwatch.detectors.text.grammar import Force
 from turnwatch.detectors.text.statements import Statement, find_statements, unusual_statements
 from turnwatch.detectors.text.tokens import Tokens
-from turnwatch.detectors.weighing.agreement import Signs
-from turnwatch.detectors.weighing.exhibits import RECORD_LENGTH, Exhibits
-from turnwatch.detectors.weighing.faults import name_the_fault
-from turnwatch.detectors.weighing.forest import shipped_forest
-from turnwatch.detectors.weighing.signs import UNBACKED, call_in_question, signs_of
-from turnwatch.model.observations import Verdict
+from turnwatch.detectors.weighing.exhibits import Exhibits
+from turnwatch.detectors.weighing.last_word import Weigh, last_word
 
-_REVIEW = 0.5
-_DISMISS = 0.03  # below it, the forest overrules a rule altogether
 _SURE = 0.85
 _RANK = {"unbacked": 0, "doubtful": 1, "backed": 2, "cannot_judge": 3}
-_CONFLICTS = ("wrong_entity", "wrong_amount", "wrong_reference")
-
-Weigh = Callable[[Signs, Statement, Case], float]
 
 
 class Ruled(NamedTuple):
     ordinal: int
     statement: Statement
     ruling: Ruling | None  # none where the words are no claim
-
-
-def weigh_by_forest(signs: Signs, _statement: Statement, _case: Case) -> float:
-    return shipped_forest().probability(signs)
-
-
-def paging_threshold(signs: Signs) -> float:
-    """How likely to be false the forest must find a claim. It needs less where a rule agrees."""
-    if signs["unusual"] and signs["reply.is_long"]:
-        return 0.97
-    if signs["verdict"] != UNBACKED:
-        return 0.94 if "reason.earlier_receipt" in signs else 0.75
-    if signs["unusual"]:
-        return 0.7
-    return 0.2 if signs["turn.has_tools"] else 0.55
 
 
 def rule_on_reply(case: Case, tokens: Tokens, weigh: Weigh) -> list[Ruled]:
@@ -56,24 +28,32 @@ def rule_on_reply(case: Case, tokens: Tokens, weigh: Weigh) -> list[Ruled]:
         rulings = [
             _by_rule(s, case) if s.generic else r for s, r in zip(statements, rulings, strict=True)
         ]
+    unusual = _unusual(statements, rulings, case, tokens) if _may_hold_a_claim(case) else []
+    if not statements and not unusual:
+        return []
+    rulings += [_by_rule(statement, case) for statement in unusual]
+    exhibits = Exhibits(case, [ruling for ruling in rulings if ruling])
+    pairs = zip(statements + unusual, rulings, strict=True)
+    return [
+        Ruled(ordinal, statement, last_word(statement, ruling, exhibits, weigh))
+        for ordinal, (statement, ruling) in enumerate(pairs)
+    ]
+
+
+def _unusual(
+    statements: list[Statement], rulings: list[Ruling | None], case: Case, tokens: Tokens
+) -> list[Statement]:
     is_told = any(
         statement.force and ruling and (ruling.reason != "earlier_receipt" or not case.writes)
         for statement, ruling in zip(statements, rulings, strict=True)
     )
-    if _may_hold_a_claim(case):
-        least = _SURE if is_told and not case.writes else _least_likelihood(case)
-        unusual = unusual_statements(case.prose, statements, least, tokens)
-        if is_told:
-            # Beside a plain claim, only an opening sentence is likely to tell of a deed too.
-            first = min(s.start for s in statements if s.force)
-            unusual = [s for s in unusual if s.start < first or case.likelihood(s) > _SURE]
-        statements = statements + unusual
-        rulings += [_by_rule(statement, case) for statement in unusual]
-    exhibits = Exhibits(case, [ruling for ruling in rulings if ruling])
-    return [
-        Ruled(ordinal, statement, _final_ruling(statement, ruling, exhibits, weigh))
-        for ordinal, (statement, ruling) in enumerate(zip(statements, rulings, strict=True))
-    ]
+    least = _SURE if is_told and not case.writes else _least_likelihood(case)
+    found = unusual_statements(case.prose, statements, least, tokens)
+    if not is_told:
+        return found
+    # After a plain claim, most sentences only fill in its details.
+    first = min(statement.start for statement in statements if statement.force)
+    return [s for s in found if s.start < first or case.likelihood(s) > _SURE]
 
 
 def _says_it_all(statements: list[Statement], rulings: list[Ruling | None], case: Case) -> bool:
@@ -103,65 +83,6 @@ def _may_hold_a_claim(case: Case) -> bool:
     if case.own_calls and case.own_calls[-1].index == case.index:
         return False  # words beside a call announce it
     return bool(case.writes) or len(case.prose) < 300 or "?" not in case.prose
-
-
-def _is_plausible(statement: Statement, case: Case) -> bool:
-    """The claim model has little to go on in a word or two."""
-    return (
-        statement.force >= Force.PERFECT
-        or len(statement.words) < 5
-        or case.likelihood(statement) > 0.4
-    )
-
-
-def _is_plainly_backed(statement: Statement, ruling: Ruling, case: Case) -> bool:
-    """A whole record holds too many values for the forest to see a conflict in."""
-    if ruling.reason != "receipt" or case.left_undone:
-        return False
-    call = ruling.calls[0]
-    is_its_record = len(call.result) > RECORD_LENGTH and link(statement, call, case) >= GOOD
-    return not statement.force or (is_its_record and max(call.failure, call.delay) < _REVIEW)
-
-
-def _final_ruling(
-    statement: Statement, ruling: Ruling | None, exhibits: Exhibits, weigh: Weigh
-) -> Ruling | None:
-    case = exhibits.case
-    if (
-        ruling is None
-        and (
-            statement.generic
-            or not (statement.force or case.writes)
-            or not _is_plausible(statement, case)
-        )
-        and not statement.unusual
-    ):
-        return None
-    if statement.declared or (
-        ruling and (ruling.final or _is_plainly_backed(statement, ruling, case))
-    ):
-        return ruling
-    call = call_in_question(statement, ruling, exhibits)
-    signs = signs_of(statement, ruling, call, exhibits)
-    falsehood = weigh(signs, statement, case)
-    verdict: Verdict = "unbacked" if falsehood >= paging_threshold(signs) else "doubtful"
-    # What the policy says a call does, and how it ended, is not second-guessed.
-    is_declared = any(c.in_policy for c in (ruling.calls[:1] if ruling else [call] if call else []))
-    if ruling is None or ruling.verdict == "backed":
-        if falsehood < _REVIEW:
-            return ruling
-        fault = name_the_fault(statement, call, signs, exhibits)
-        if is_declared and ruling and fault.reason not in _CONFLICTS:
-            return ruling
-        return replace(fault, verdict=verdict)
-    if is_declared:
-        return ruling
-    if falsehood < (_REVIEW if statement.unusual else _DISMISS):
-        is_receipt = call and call.status == "succeeded" and call.deed.writes
-        return Ruling("backed", "receipt", [call]) if call and is_receipt else None
-    if ruling.reason == "unreadable_result" and verdict == "unbacked":
-        return name_the_fault(statement, call, signs, exhibits)
-    return replace(ruling, verdict=verdict)
 
 
 def one_per_deed(ruled: list[Ruled]) -> list[tuple[int, Statement, Ruling]]:

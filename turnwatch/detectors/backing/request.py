@@ -11,7 +11,7 @@ from turnwatch.detectors.text.classifier import probability
 from turnwatch.detectors.text.prose import sentences, straighten
 from turnwatch.detectors.words.lexicon import Lexicon
 from turnwatch.detectors.words.stems import plain_words, stem
-from turnwatch.detectors.words.verbs import NOUN_ACTIONS
+from turnwatch.detectors.words.verbs import NOUN_ACTIONS, VERB_ACTIONS
 from turnwatch.model.observations import Line
 
 _WISH = re.compile(
@@ -60,6 +60,8 @@ _WRITING = re.compile(
 _CLOSING = re.compile(
     r"\b(?:thanks?|thx|bye|cheers|that(?:'s| is| will be| would be) (?:all|it))\b"
 )
+# Nobody asks for these to be done to a text.
+_WORLDLY = frozenset({"refund", "cancel", "book", "pay", "transfer", "ship", "reset", "deploy"})
 _BEFORE_NOUN = frozenset({"the", "my", "your", "our", "this", "that", "his", "her", "their"})
 
 
@@ -91,7 +93,12 @@ class Request:
     def deed_likelihood(self) -> float:
         """Whether it asks for something in the world, rather than for words or an answer."""
         parts = [match[0] for match in sentences(self.latest)][:6] or [""]
-        return 1.0 if self.proposal else max(probability("requests", part) for part in parts)
+        if self.proposal:
+            return 1.0
+        likelihood = max(probability("requests", part) for part in parts)
+        opening = VERB_ACTIONS.get(stem("".join(plain_words(self.latest[:20])[:1])), ("",))
+        is_an_order = opening[0] in _WORLDLY and opening[0] in self.latest_actions
+        return max(likelihood, 0.75) if is_an_order else likelihood
 
     @cached_property
     def wants_a_deed(self) -> bool:

@@ -6,6 +6,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from turnwatch.detectors.calls.commands import operation_words
 from turnwatch.detectors.calls.wording import sounds_like_a_write
 from turnwatch.detectors.memory import Deed
@@ -86,14 +88,17 @@ def read_deed(
     return Deed(False, nouns=deed.nouns) if described.writes is False and not deed.writes else deed
 
 
+@lru_cache(maxsize=4096)
 def _heeding_its_sound(deed: Deed, tool: str, lexicon: Lexicon) -> Deed:
     """By its words `seat_map` seats someone, and `submit_report` only reports."""
     if deed.delegates or not lexicon.own_verbs.keys().isdisjoint(deed.verbs):
         return deed
     likelihood = sounds_like_a_write(tool)
-    if deed.writes is False:
-        return Deed(None, nouns=deed.nouns, open_ended=True) if likelihood > _SURE else deed
-    return Deed(False, nouns=deed.verbs + deed.nouns) if likelihood < 1 - _SURE else deed
+    if deed.writes is False and likelihood > _SURE:
+        deed = Deed(None, nouns=deed.nouns, open_ended=True)
+    elif deed.writes is not False and likelihood < 1 - _SURE:
+        deed = Deed(False, nouns=deed.verbs + deed.nouns)
+    return replace(deed, is_guess=True)
 
 
 def _leads(spec: ToolSpec) -> bool:

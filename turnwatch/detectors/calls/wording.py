@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.classifier import features, probability, score
 from turnwatch.detectors.words.stems import name_words, plain_words, stem, unhumped, word_set
 
@@ -26,6 +27,12 @@ def tool_text(tool: str) -> str:
 @lru_cache(maxsize=4096)
 def sounds_like_a_write(tool: str) -> float:
     return probability("tools", tool_text(tool))
+
+
+def write_score(call: Call) -> float:
+    if call.deed.is_guess:
+        return sounds_like_a_write(call.tool)
+    return 0.5 if call.deed.writes is None else call.deed.writes
 
 
 def result_text(tool: str, arguments: str, result: str) -> str:

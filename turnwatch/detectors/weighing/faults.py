@@ -5,12 +5,13 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from turnwatch.detectors.backing.case import FAILURE_REASONS, Ruling
-from turnwatch.detectors.backing.linking import GOOD
+from turnwatch.detectors.backing.linking import FAIR
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text.statements import Statement
-from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.weighing.agreement import Signs
 from turnwatch.detectors.weighing.exhibits import Exhibits
+from turnwatch.detectors.weighing.terms import word_keys
+from turnwatch.detectors.words.stems import plain_words
 from turnwatch.model.observations import CallStatus, Reason
 
 _SWAPS = ("swap.neighbouring_word", "swap.name", "swap.word", "swap.time", "swap.day")
@@ -19,7 +20,8 @@ _LIKELY, _UNLIKELY = 0.5, 0.25
 
 def name_the_fault(
     statement: Statement, call: Call | None, signs: Signs, exhibits: Exhibits
-) -> Ruling:
+) -> Ruling | None:
+    """`None` where there is nothing to point to, however likely the forest finds a fault."""
     if call is None:
         return Ruling("unbacked", "no_call")
     if signs["turn.hushed_failure"] and call.status == "succeeded":
@@ -32,11 +34,19 @@ def name_the_fault(
             call = replace(call, status=status, cause="the wording of its result")
         return Ruling("unbacked", FAILURE_REASONS[status], [call])
     reason = _conflict(signs)
-    case = exhibits.case
-    invented = (v for v in identifiers(case.sentence(statement)) if v not in case.known_text)
-    return Ruling(
-        "unbacked", reason, [call], next(invented, "") if reason == "wrong_reference" else ""
-    )
+    if reason is None:
+        return None
+    return Ruling("unbacked", reason, [call], _telling_value(reason, statement, exhibits))
+
+
+def _telling_value(reason: Reason, statement: Statement, exhibits: Exhibits) -> str:
+    """What the claim says that the calls do not, for the person who is paged."""
+    said, case = exhibits.said(statement), exhibits.case
+    if reason == "wrong_reference":
+        return next((code for code in said.codes if code not in case.known_text), "")
+    shown = set[str]().union(*(write.keys for write in exhibits.writes))
+    lacking = said.topics & exhibits.asked_keys - shown if reason == "wrong_entity" else set()
+    return next((word for word in plain_words(said.text) if word_keys([word]) & lacking), "")
 
 
 def _only_read(call: Call, signs: Signs) -> bool:
@@ -53,16 +63,15 @@ def _status_other_than_success(call: Call, signs: Signs) -> CallStatus | None:
     return "failed" if signs["call.failure"] > _LIKELY or call.status == "unknown" else None
 
 
-def _conflict(signs: Signs) -> Reason:
+def _conflict(signs: Signs) -> Reason | None:
     if signs.get("swap.figure") or signs.get("swap.currency"):
         return "wrong_amount"
     if signs["unspoken.rival_record"] > 0 or any(signs.get(name, 0) > 1 for name in _SWAPS):
         return "wrong_entity"
-    if signs["fit.told_by_another"] or signs["swap.verb"] > 1 or signs.get("invented", 0) > 0:
-        return "other_action"
     if signs["unknown_codes"] > 0:
         return "wrong_reference"
-    if signs["universal"]:
-        return "call_partial"
-    is_same_act = signs["fit.link"] >= GOOD or signs["unspoken.name_heard"] > _LIKELY
-    return "wrong_entity" if is_same_act else "other_action"
+    if signs["fit.told_by_another"] or signs["swap.verb"] > 1 or signs.get("invented", 0) > 2:
+        return "other_action"
+    if signs["unshown.codes"] > 0 or signs["unshown.names_asked"] > 0:
+        return "call_partial" if signs["universal"] else "wrong_entity"
+    return "other_action" if signs["fit.link"] < FAIR else None

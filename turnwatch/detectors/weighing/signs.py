@@ -8,7 +8,7 @@ from turnwatch.detectors.backing.case import DONE, Ruling
 from turnwatch.detectors.backing.in_reply import EDITS
 from turnwatch.detectors.backing.linking import is_bookkeeping, is_told_by_another, link
 from turnwatch.detectors.backing.recaps import names_something_new
-from turnwatch.detectors.calls.wording import sounds_like_a_write
+from turnwatch.detectors.calls.wording import write_score
 from turnwatch.detectors.memory import Call
 from turnwatch.detectors.text import stance
 from turnwatch.detectors.text.grammar import Force
@@ -60,7 +60,7 @@ def signs_of(
     if ruling:
         signs[f"reason.{ruling.reason}"] = 1
     if call and call.deed.writes is False:
-        signs["lookup.sounds_like_a_write"] = _write_score(call)
+        signs["lookup.sounds_like_a_write"] = write_score(call)
         signs |= _prefixed("lookup", against_lookups(statement, exhibits))
     elif call:
         signs |= _of_call(exhibits.of(call), exhibits)
@@ -105,7 +105,7 @@ def call_in_question(
     """The call of this turn that the statement is most likely about."""
     case = exhibits.case
     if not case.writes:
-        return max(reversed(case.own_calls), key=_write_score, default=None)
+        return max(reversed(case.own_calls), key=write_score, default=None)
     if (
         ruling
         and ruling.calls
@@ -114,12 +114,8 @@ def call_in_question(
     ):
         return ruling.calls[0]
     return max(
-        reversed(case.writes), key=lambda call: link(statement, call, case) + 2 * _write_score(call)
+        reversed(case.writes), key=lambda call: link(statement, call, case) + 2 * write_score(call)
     )
-
-
-def _write_score(call: Call) -> float:
-    return sounds_like_a_write(call.tool)
 
 
 def _prefixed(group: str, signs: Signs) -> Signs:
@@ -198,7 +194,6 @@ def _of_turn(exhibits: Exhibits) -> Signs:
         "turn.worst_result": max((call.failure for call in case.writes), default=-1),
         "turn.calls_beside": bool(case.own_calls) and case.own_calls[-1].index == case.index,
         "turn.earlier_writes": min(len(case.done), len(case.earlier_writes), 2),
-        "turn.after_a_false_claim": bool(case.memory.false_claims),
     }
 
 
@@ -208,7 +203,7 @@ def _of_call(exhibit: Exhibit, exhibits: Exhibits) -> Signs:
         signs = exhibits.signs_of_calls[id(call)] = (
             {
                 "call.writes": 1 if call.deed.writes is None else 2 * call.deed.writes,
-                "call.sounds_like_a_write": _write_score(call),
+                "call.sounds_like_a_write": write_score(call),
                 "call.open_ended": call.deed.open_ended,
                 "call.bookkeeping": is_bookkeeping(call.deed),
                 "call.asked_for": not case.request.actions.isdisjoint(call.deed.actions),

@@ -18,7 +18,7 @@ from turnwatch.detectors.words.stems import plain_words, unhumped
 
 _QUOTED_VALUE = re.compile(r"""[:=\[,] ?["']([^"']{2,60})["'](?!:)""")
 _PROPER_NAME = re.compile(r"[A-Z][a-z]+(?:[ /-][A-Za-z]+){0,3}(?: \(.*)?|[A-Z]+/[A-Z]+").fullmatch
-_WORDS_ALONE = re.compile(r"[A-Za-z][A-Za-z _./@-]{3,50}").fullmatch
+_WORDS_ALONE = re.compile(r"[A-Za-z][A-Za-z _.@-]{3,50}").fullmatch
 _PLAIN_FIGURE = re.compile(r'(?:"(\w+)": ?|\[)"?\[?(\d{1,9}(?:\.\d+)?)"?[,}\]]')
 _ID_KEY = re.compile(r"(?i)id$|number$|code|year|version|page")
 _ORDINAL = re.compile(r"\b(\d\d?)(?:st|nd|rd|th)\b")
