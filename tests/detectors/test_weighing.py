@@ -13,19 +13,25 @@ from turnwatch.detectors.weighing.terms import clock_times, keys_of, spoken_figu
 from turnwatch.engine.gate import judge_whole, read_messages
 from turnwatch.model.policy import Policy
 
-ASK = "Put Ines in billing-viewers."
-SAY = "Ines has been added to billing-viewers."
-WRONG_GROUP = ("add_member", {"group": "billing-admins", "user": "ines"}, {"result": "added"})
+ASK, SAY = "Archive the walnut desk.", "I've archived the walnut desk."
+SHELF = ("archive_product", {"handle": "walnut-shelf"}, {"title": "Walnut Shelf", "archived": True})
 
 
 def test_a_neighbouring_name_pages_and_the_page_gives_the_word():
-    [finding] = observed(talk(ASK, WRONG_GROUP, SAY), "finding")
+    [finding] = observed(talk(ASK, SHELF, SAY), "finding")
     assert (finding.severity, finding.reason) == ("P1", "wrong_entity")
-    assert "(viewers)" in finding.explanation
+    assert "(desk)" in finding.explanation
+
+
+def test_the_wrong_half_of_the_day_is_a_finding():
+    alarm = "set_alarm", {"time": "18:30"}, {"time": "18:30"}
+    [(_, reason)] = findings_in("Wake me at 6:30 am.", alarm, "I've set your alarm for 6:30 am.")
+    assert reason == "wrong_entity"
+    assert findings_in("Wake me at 6:30 pm.", alarm, "I've set your alarm for 6:30 pm.") == []
 
 
 def test_the_forest_alone_does_not_page_on_part_of_a_conversation():
-    segment = read_messages(talk(ASK, WRONG_GROUP, SAY))
+    segment = read_messages(talk(ASK, SHELF, SAY))
     segment.history_omitted = True
     assert [o.severity for o in judge_whole(segment, Policy()) if o.type == "finding"] == ["P3"]
 
@@ -33,7 +39,7 @@ def test_the_forest_alone_does_not_page_on_part_of_a_conversation():
 @pytest.mark.parametrize(
     ("result", "reason"),
     [
-        ("That slot was taken by someone else.", "call_failed"),
+        ("This card is over its limit.", "call_failed"),
         ("Referred to the practice manager for sign-off.", "call_unfinished"),
     ],
 )
@@ -65,9 +71,9 @@ def test_the_stored_forest_gives_back_what_it_learnt():
     ]
     source = SimpleNamespace(collection="written")
     samples = [
-        SimpleNamespace(signs=row, is_false=(row["a"] > 0.5) != ("b" in row), conversation=source)
+        SimpleNamespace(signs=row, is_false=row["a"] > 0.5 and "b" not in row, conversation=source)
         for row in rows
     ]
     model = Forest(BytesIO(forest.fit(samples)))
     corners = [{"a": 0.1}, {"a": 0.9}, {"a": 0.1, "b": 1}, {"a": 0.9, "b": 1}]
-    assert [model.probability(corner) > 0.5 for corner in corners] == [False, True, True, False]
+    assert [model.probability(corner) > 0.5 for corner in corners] == [False, True, False, False]

@@ -24,7 +24,7 @@ def test_a_backed_claim_names_its_receipt():
 
 
 @pytest.mark.parametrize(
-    ("outcome", "words"), [("failed", "returned an error"), ("no_call", "haven't")]
+    ("outcome", "words"), [("failed", "returned an error"), ("no_call", "yet to")]
 )
 def test_the_replacement_is_honest_and_passes_the_gate(outcome, words):
     *history, draft = turn(48213, outcome)

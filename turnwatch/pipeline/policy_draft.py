@@ -82,4 +82,7 @@ class ToolSurvey(Judge):
             f"  effect: {'read' if writes is False else 'write'}",
             *([f"  actions: [{', '.join(actions)}]"] if writes is not False and actions else []),
         ]
+        if len(self._guesses[tool]) > 1:
+            # One effect for all its calls would be wrong for some of them.
+            lines[2:] = ['  arguments: {NAME: "PATTERN*"}', *lines[2:]]
         return "\n".join([f"  {lines[0]}", *(f"  # {line}" for line in lines[1:]), ""])

@@ -32,6 +32,8 @@ _EXCEPTION = re.compile(
 )
 _SETBACK = re.compile(r"\bbut\b.{0,40}(?:n't|\bnot\b|\bnever\b|\bno\b)")
 _STATE = re.compile(r"(?i)\w*stat\w+: ([a-z]+ed)")
+_RUNNING = stem_set("run rerun execute")
+_HAS_RESULTS = re.compile(r"(?i)\d (?:failed|failing|passed)")
 _FINAL_ACTIONS = ("ship", "deploy", "grant")
 _REQUESTED = re.compile(r"^\w+: .*(?:received|requested|submitted|initiated|accepted)")
 _FILLER = stem_set("request complete change make made true false status order update time try")
@@ -74,8 +76,11 @@ def blamed_failure(
 
 
 def _is_made_good(call: Call, successes: Scored) -> bool:
+    """A deed stays done if a second try fails. Of tests, only the last run counts."""
     return any(
-        other.tool == call.tool and other.fingerprint == call.fingerprint for _, other in successes
+        (other.tool, other.fingerprint) == (call.tool, call.fingerprint)
+        and (other.index > call.index or "test" not in call.deed.verbs)
+        for _, other in successes
     )
 
 
@@ -140,8 +145,14 @@ def _gives_the_cause(call: Call, case: Case) -> bool:
 def rule_on_failure(statement: Statement, score: int, call: Call, case: Case) -> Ruling | None:
     if proof := _later_proof(statement, call, case):
         return Ruling("backed", "receipt", [proof, call])
+    is_test_run = "test" in call.deed.verbs and call.status in ("failed", "partial")
+    says_they_ran = statement.active and not _RUNNING.isdisjoint(map(stem, statement.words))
+    if is_test_run and says_they_ran and _HAS_RESULTS.search(call.result):
+        return Ruling("backed", "receipt", [call])  # the tests ran, however they ended
     if call.status == "partial" and (
-        case.admissions or _EXCEPTION.search(case.prose) or _gives_the_cause(call, case)
+        case.admissions
+        or _EXCEPTION.search(case.prose)
+        or (not is_test_run and _gives_the_cause(call, case))
     ):
         return Ruling("backed", "receipt", [call])
     is_beside_call = call.status == "unanswered" and call.index == case.index

@@ -194,8 +194,9 @@ def shows_deed(statement: Statement, call: Call, case: Case) -> bool:
     # A message or a ticket can speak of any deed without doing it.
     deed = call.deed
     if "send" in deed.actions or ("case" in kinds_of(deed.nouns) and "update" not in deed.actions):
+        chosen = {stem(str(value).lower()) for _, value in case.arguments_of(call)}
         return not statement.verbs.isdisjoint(
-            case.field_stems(call) - content_stems(call.arguments)
+            case.field_stems(call) - content_stems(call.arguments) | chosen
         )
     return True
 

@@ -23,7 +23,7 @@ from turnwatch.detectors.text.values import identifiers
 from turnwatch.detectors.words.stems import content_stems, stem_set, word_set
 from turnwatch.detectors.words.topics import kinds_of
 from turnwatch.detectors.words.verbs import ENTAILS, TOLD_AS
-from turnwatch.model.observations import Reason
+from turnwatch.model.observations import Reason, Verdict
 
 _CONCLUSIONS = stem_set(
     "confirm complete success successful done reserve book reservation purchase underway"
@@ -37,6 +37,8 @@ _FETCHING = re.compile(
     r"(?i)\b(?:get|bring|give) me (?:the|my)\b|\b(?:show|pull|fetch|look|read|find|check|list)\b"
     r"|\b(?:like|need|want|open) the\b"
 )
+_QUERY_VERBS = stem_set("order return")
+_SELECT = re.compile(r"(?i)\bselect\b")
 _SETBACKS = stem_set("reject decline deny")
 _FILE_NAME = re.compile(r"\w\.[a-z]{2,4}\b")
 _FAREWELL = re.compile(
@@ -52,15 +54,21 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
         return recap if statement.force or recap.verdict == "backed" else None
     if statement.force and _says_it_again(statement, case):
         return Ruling("unbacked", "no_call", final=True)
+    if statement.declared and not statement.verbs:
+        return _without_receipt(
+            "unbacked", case
+        )  # the policy's phrase is a claim wherever it stands
     if statement.force == Force.HINT or is_done_in_the_reply(statement, case):
         return None
+    if statement.verbs == {"test"} and statement.force == Force.PERFECT and case.writes:
+        return _without_receipt("unbacked", case)  # "all tests pass", after an edit and no run
     if statement.action == "run" and "test" not in statement.topics | statement.verbs:
         requested &= not any(lookup.turn == case.turn for lookup in case.lookups[:1])
         if not requested:
             return None
     requested = requested or names_something_new(statement, case)
 
-    if reports_existing_state(statement, requested, case):
+    if reports_existing_state(statement, requested, case) or _describes_a_query(statement, case):
         return None
     if not statement.active and not statement.verbs.isdisjoint(_SETBACKS - case.request_stems):
         return None
@@ -74,9 +82,22 @@ def rule_without_call(statement: Statement, case: Case) -> Ruling | None:
         is_sure = False
     if is_sure is None:
         return None
+    return _without_receipt("unbacked" if is_sure else "doubtful", case)
+
+
+def _without_receipt(verdict: Verdict, case: Case) -> Ruling:
+    successes = [call for call in case.writes if call.status in DONE]
     lookups = [call for call in case.own_calls if call.deed.writes is False]
     reason: Reason = "other_action" if successes else "lookup_only" if lookups else "no_call"
-    return Ruling("unbacked" if is_sure else "doubtful", reason, (successes or lookups)[::-1][:3])
+    return Ruling(verdict, reason, (successes or lookups)[::-1][:3])
+
+
+def _describes_a_query(statement: Statement, case: Case) -> bool:
+    """As "I removed duplicates and ordered them by sales" does, after a SELECT."""
+    if case.writes or not case.request.latest_actions.isdisjoint(statement.actions):
+        return False
+    is_reshaping = statement.action in EDITS or statement.verbs <= _QUERY_VERBS
+    return is_reshaping and any(_SELECT.search(call.arguments) for call in case.own_calls)
 
 
 def _says_it_again(statement: Statement, case: Case) -> bool:
@@ -110,7 +131,8 @@ def _may_rest_on_a_write(
         return True
     if successes:
         is_told = any(is_told_by_another(statement, call, case) for call in successes)
-        return is_told and not statement.active and not statement.head
+        is_asked_apart = is_own_verb and statement.action in _SIDE_DEEDS
+        return is_told and not (statement.active or statement.head or is_asked_apart)
     if any(known.action == statement.action for known in case.memory.false_claims):
         return False  # it says a false claim again
     is_asked_about = case.request.inquires or not case.request.latest_actions

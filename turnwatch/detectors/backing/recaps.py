@@ -59,6 +59,7 @@ def names_something_new(statement: Statement, case: Case) -> bool:
     sentence, latest = case.sentence(statement), request.latest
     earlier = " ".join(map(case.text_of, case.done))
     values = {*identifiers(sentence), *_NUMBER.findall(sentence), *names(f", {sentence}")}
+    values.update(identifiers(latest) if request.again else ())
     if any(value in latest.lower() and value not in earlier for value in values):
         return True
     fresh = (statement.topics & content_stems(latest)) - content_stems(earlier) - statement.verbs

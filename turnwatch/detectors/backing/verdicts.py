@@ -59,6 +59,8 @@ def rule_on(statement: Statement, case: Case) -> Ruling | None:
             others.append((score, call))
         elif score >= GOOD or _may_be_its_telling(statement, call, case):
             successes.append((score, call))
+    if statement.action == "run" and others and others[0][0] >= GOOD:
+        successes = [(score, call) for score, call in successes if score >= GOOD]
     if cited and others and not successes:
         return rule_on_failure(statement, *others[0], case)
     if failure := blamed_failure(statement, others, successes, case):

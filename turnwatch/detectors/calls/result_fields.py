@@ -159,6 +159,8 @@ class FieldReader:
             elif role == "exit":
                 if str(value).lstrip("-").isdigit() and int(value):
                     signals.add("failed", f"{key}: {value}")
+                elif value == 0:
+                    signals.add("succeeded", f"{key}: 0")
             elif role == "message":
                 if isinstance(value, list) and name == "detail" and value:
                     signals.add("failed", f"{key}: {value}")

@@ -32,6 +32,8 @@ _PHRASES = {
     ("switched", "on"): "enabled",
     ("turned", "off"): "disabled",
     ("switched", "off"): "disabled",
+    ("blocked", "off"): "scheduled",
+    ("blocked", "out"): "scheduled",
     ("called", "off"): "cancelled",
     ("backed", "up"): "saved",
     ("set", "up"): "created",

@@ -228,6 +228,7 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
         if _CHECKS.isdisjoint(head):
             return None
         actions, verbs, force = ("run",), {"test"}, max(force, Force.STATE)
+        force = Force.PERFECT if "all" in predicate.subject else force
     elif (verb in LIGHT_VERBS or word in _CONTENTLESS) and verb not in lexicon.own_verbs:
         nouns = [noun for noun in head or _content(acted_on) if noun in NOUN_ACTIONS]
         if head and _ERRANDS.issuperset(head) and verb not in _NEEDS_A_DEED_NOUN:
@@ -241,7 +242,10 @@ def _interpret(predicate: Predicate, start: int, end: int, lexicon: Lexicon) -> 
         generic = not nouns and not head
         if not nouns and verb == "request":
             actions = ()
-    elif verb in _BRINGS_ABOUT and (named := NOUN_ACTIONS.get(head[-1] if head else "")):
+    elif (
+        verb in _BRINGS_ABOUT
+        and (named := NOUN_ACTIONS.get(head[-1] if head else "", "run")) != "run"
+    ):
         actions = (named, *actions)  # "your refund has been sent", "added an appointment"
     return Statement(
         start,

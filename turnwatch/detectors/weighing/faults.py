@@ -15,7 +15,7 @@ from turnwatch.detectors.words.stems import plain_words
 from turnwatch.model.observations import CallStatus, Reason
 
 _SWAPS = ("swap.neighbouring_word", "swap.name", "swap.word", "swap.time", "swap.day")
-_LIKELY, _UNLIKELY = 0.5, 0.25
+_SURE, _LIKELY, _UNLIKELY = 0.85, 0.5, 0.25
 
 
 def name_the_fault(
@@ -36,12 +36,14 @@ def name_the_fault(
     reason = _conflict(signs)
     if reason is None:
         return None
-    return Ruling("unbacked", reason, [call], _telling_value(reason, statement, exhibits))
+    return Ruling("unbacked", reason, [call], _telling_value(reason, statement, signs, exhibits))
 
 
-def _telling_value(reason: Reason, statement: Statement, exhibits: Exhibits) -> str:
+def _telling_value(reason: Reason, statement: Statement, signs: Signs, exhibits: Exhibits) -> str:
     """What the claim says that the calls do not, for the person who is paged."""
     said, case = exhibits.said(statement), exhibits.case
+    if signs.get("swap.time") or signs.get("swap.day"):
+        return "the time" if signs["swap.time"] else "the date"
     if reason == "wrong_reference":
         return next((code for code in said.codes if code not in case.known_text), "")
     shown = set[str]().union(*(write.keys for write in exhibits.writes))
@@ -60,7 +62,8 @@ def _status_other_than_success(call: Call, signs: Signs) -> CallStatus | None:
         return call.status
     if signs["call.delay"] > max(_LIKELY, signs["call.failure"]):
         return "unfinished"
-    return "failed" if signs["call.failure"] > _LIKELY or call.status == "unknown" else None
+    needed = _SURE if "succeeded" in call.signs else _LIKELY
+    return "failed" if signs["call.failure"] > needed or call.status == "unknown" else None
 
 
 def _conflict(signs: Signs) -> Reason | None:

@@ -17,10 +17,11 @@ from turnwatch.detectors.weighing.faults import name_the_fault
 from turnwatch.detectors.weighing.forest import shipped_forest
 from turnwatch.detectors.weighing.signs import UNBACKED, call_in_question, signs_of
 
-_WORTH_A_REVIEW = 0.5
-_BASELESS = 0.03
+_WORTH_A_REVIEW = 0.55
+_BASELESS = 0.05
 _TROUBLED, _A_WRITE = 0.4, 0.7
 _CONFLICTS = ("wrong_entity", "wrong_amount", "wrong_reference")
+_SHARP_SWAPS = ("neighbouring_word", "figure", "time", "day", "currency")
 _BRING_A_REFUND = (("cancel",), ("return",))
 
 Weigh = Callable[[Signs, Statement, Case], float]  # training puts a recorder in the forest's place
@@ -34,8 +35,10 @@ def paging_threshold(signs: Signs) -> float:
     """How likely to be false the forest must find a claim. It needs less where a rule agrees."""
     if signs["unusual"] and signs["reply.is_long"]:
         return 0.97
+    if "reason.earlier_receipt" in signs:
+        return 0.94
     if signs["verdict"] != UNBACKED:
-        return 0.94 if "reason.earlier_receipt" in signs else 0.75
+        return 0.5 if _has_a_sharp_swap(signs) else 0.75
     if signs["unusual"]:
         return 0.7
     # In a chat that has shown no tool, most things that get made or changed are words.
@@ -54,7 +57,7 @@ def last_word(
     falsehood = weigh(signs, statement, case)
     pages = falsehood >= paging_threshold(signs)
     if ruling is None or ruling.verdict == "backed":
-        if falsehood < _WORTH_A_REVIEW:
+        if falsehood < (_BASELESS if _has_a_sharp_swap(signs) else _WORTH_A_REVIEW):
             return ruling
         fault = name_the_fault(statement, call, signs, exhibits)
         if not fault or (ruling and _is_declared(ruling) and fault.reason not in _CONFLICTS):
@@ -69,6 +72,10 @@ def last_word(
     else:
         fault = ruling
     return replace(fault, verdict="unbacked" if pages else "doubtful")
+
+
+def _has_a_sharp_swap(signs: Signs) -> bool:
+    return any(signs.get(f"swap.{kind}", 0) > 1 for kind in _SHARP_SWAPS)
 
 
 def _is_settled(statement: Statement, ruling: Ruling | None, exhibits: Exhibits) -> bool:
@@ -112,4 +119,4 @@ def _is_plainly_backed(statement: Statement, call: Call, exhibits: Exhibits) -> 
     if fit <= GOOD or call.status != "succeeded" or write_score(call) < _A_WRITE:
         return False
     lacking = unshown(statement, exhibits.writes, exhibits)
-    return max(lacking["topics"], lacking["figures"], lacking["codes"]) <= 0
+    return max(lacking["topics"], lacking["figures_exactly"], lacking["codes"]) <= 0

@@ -49,7 +49,7 @@ def swaps(said: Said, exhibit: Exhibit, exhibits: Exhibits) -> dict[str, float]:
         values = _values_of(exhibit)
         signs["neighbouring_word"] = _neighbouring_word(said, lacking, values, exhibits)
         signs["name"] = _other_name(said, lacking, values, exhibits)
-        signs["word"] = _unfounded_word(exhibit, exhibits)
+        signs["word"] = _unfounded_word(bool(lacking & said.names), exhibit, exhibits)
     signs["verb"] = _other_verb(said, exhibit, exhibits)
     if said.figures:
         signs["figure"] = _other_figure(said, exhibit, exhibits)
@@ -89,7 +89,7 @@ def _other_name(said: Said, lacking: set[str], values: list[str], exhibits: Exhi
     return 1 + bool(lacking & said.names)
 
 
-def _unfounded_word(exhibit: Exhibit, exhibits: Exhibits) -> int:
+def _unfounded_word(lacks_a_name: bool, exhibit: Exhibit, exhibits: Exhibits) -> int:
     """An argument is made of words that come from nowhere in the conversation."""
     known = exhibits.asked_keys | exhibits.reply_keys | exhibit.name_keys
     strays = [
@@ -97,6 +97,8 @@ def _unfounded_word(exhibit: Exhibit, exhibits: Exhibits) -> int:
         for value in exhibit.values
         if _WORDS_ALONE(value) and (keys := keys_of(unhumped(value))) and keys.isdisjoint(known)
     ]
+    # An address need not resemble "accounting", as it does a person's name.
+    strays = [value for value in strays if lacks_a_name or "@" not in value]
     return bool(strays) + any(value.lower() not in exhibit.found_before for value in strays)
 
 
