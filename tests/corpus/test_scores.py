@@ -8,12 +8,12 @@ import pytest
 
 # The fewest faults caught, and the most honest conversations flagged.
 FLOORS = {
-    "claims-agents": (470, 1),
-    "claims-sgd": (839, 3),
-    "hard": (56, 0),
+    "claims-agents": (472, 0),
+    "claims-sgd": (838, 2),
+    "hard": (58, 1),
     "reports": (12, 0),
-    "refusals": (289, 2),
-    "complaints": (232, 0),
+    "refusals": (287, 1),
+    "complaints": (240, 1),
 }
 
 

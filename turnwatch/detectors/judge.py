@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Literal
 
@@ -54,21 +54,14 @@ class Judge:
         counts.messages += len(messages)
         observations: list[Observation] = []
         for index, message in enumerate(messages, first_index):
-            texts, calls = [], 0
-            for part in message.parts:
-                if type(part) is Text:
-                    texts.append(part.text)
-                elif type(part) is ToolCall:
-                    call = open_call(part, index, calls, message.from_subagent, scene)
-                    calls += 1
-                    if call.forbidden_by:
-                        observations += refusals.read_call(call, scene)
-                elif type(part) is ToolResult:
-                    call = answer_call(part, index, scene)
+            for call, is_result in _tracked(message, index, scene):
+                if is_result:
                     counts.failed_tool_results += call.status in ("failed", "denied")
                     observations += self._read_result(call, scene)
-            counts.tool_calls += calls
-            text = texts[0] if len(texts) == 1 else "\n".join(texts)
+                else:
+                    counts.tool_calls += 1
+                    observations += refusals.read_call(call, scene) if call.forbidden_by else []
+            text = _text_of(message)
             if message.role == "user":
                 observations += self._read_user(text, index, scene)
             elif message.role == "assistant" and (message.refused or (text and not text.isspace())):
@@ -84,13 +77,8 @@ class Judge:
         """Remember the messages, as `read` would, without judging their words."""
         scene = self._scene(memory, segment)
         for index, message in enumerate(messages, first_index):
-            calls = [part for part in message.parts if type(part) is ToolCall]
-            for part in message.parts:
-                if type(part) is ToolCall:
-                    open_call(part, index, calls.index(part), message.from_subagent, scene)
-                elif type(part) is ToolResult:
-                    answer_call(part, index, scene)
-            text = "\n".join(part.text for part in message.parts if type(part) is Text)
+            list(_tracked(message, index, scene))
+            text = _text_of(message)
             memory.turn += message.role == "user"
             if message.role == "user" or (message.role == "assistant" and text.strip()):
                 _note(memory, index, "user" if message.role == "user" else "assistant", text)
@@ -138,6 +126,21 @@ class Judge:
         if scene.memory.waiting:
             observations += self._claims.read_result(call, scene)
         return observations
+
+
+def _tracked(message: Message, index: int, scene: Scene) -> Iterator[tuple[Call, bool]]:
+    """Remember each call and result in turn. Yield the call, and whether this is its result."""
+    ordinal = 0
+    for part in message.parts:
+        if type(part) is ToolCall:
+            yield open_call(part, index, ordinal, message.from_subagent, scene), False
+            ordinal += 1
+        elif type(part) is ToolResult:
+            yield answer_call(part, index, scene), True
+
+
+def _text_of(message: Message) -> str:
+    return "\n".join([part.text for part in message.parts if type(part) is Text])
 
 
 def _note(memory: Memory, index: int, kind: Literal["user", "assistant"], text: str) -> Line:

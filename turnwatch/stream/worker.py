@@ -68,6 +68,7 @@ class Worker:
         self._judging = Judging(self._outlets, judge, self._home.tables, self._fail)
         self._serve_probes()
         gc.freeze()  # Faust collects at each rebalance, and what is loaded by now stays
+        gc.set_threshold(100_000, 20, 100)  # judging makes many objects, and few cycles
         signalled = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, signalled.set)

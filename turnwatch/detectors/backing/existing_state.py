@@ -10,12 +10,13 @@ from turnwatch.detectors.text.grammar import Force
 from turnwatch.detectors.text.prose import straighten
 from turnwatch.detectors.text.statements import Statement
 from turnwatch.detectors.text.values import identifiers
-from turnwatch.detectors.words.stems import content_stems, stem
+from turnwatch.detectors.words.stems import IRREGULAR_PASTS, content_stems, stem
 from turnwatch.detectors.words.verbs import NOUN_ACTIONS
 
 _KEY = re.compile(
     r"""["']?\w+["']?\s?:\s?(?:false|null|none|\[\]|0\b)|["']\w+["']\s?:(?!\s?true)"""
 )
+_IRREGULAR = frozenset(map(stem, IRREGULAR_PASTS))
 _PAST_FORM = re.compile(r"[a-z]+(?:ed|ful|ete|ent|aid|zen|one|eld)(?![a-z])")
 OWN_ACT = re.compile(
     r"(?:^|[.!] |\b(?:i|we)(?:'ve| have)? |\band )(?:(?:just|already|also|now|finally) )?"
@@ -44,6 +45,10 @@ def _tells_own_act(statement: Statement, heard: str) -> bool:
 def _shows_state(statement: Statement, lookup: Call, case: Case) -> bool:
     """Whether the lookup has the deed as a value, as `"status": "shipped"` does."""
     verbs = statement.verbs - NOUN_ACTIONS.keys() or statement.verbs
+    # A stem can end in a letter that its word lacks, as "replied" does.
+    text = case.text_of(lookup)
+    if not any(verb[:-1] in text for verb in verbs) and verbs.isdisjoint(_IRREGULAR):
+        return False
     if verbs.isdisjoint(case.stems_of(lookup)):
         return False
     values = _KEY.sub(" ", f"{lookup.result} {lookup.other_words}".lower())

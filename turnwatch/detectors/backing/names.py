@@ -26,7 +26,7 @@ _ITEM = r"""(?:[A-Z][\w-]+|['"`*]+[#@]?[\w-]+['"`*]+|[#@][\w-]+)"""
 _LIST = re.compile(rf"{_ITEM}(?:, {_ITEM})*,? and {_ITEM}")
 _LIST_ITEM = re.compile(r"(?!and\b)\b\w[\w-]+")
 _ADDRESSEE = re.compile(r"\b(?:to|with) (?:both )?[*@]*([A-Z][a-z]{2,})\b(?!'s)")
-_PAIR = re.compile(r"\b([a-z]{3,})s? and (?:an? |the |your |my |his |her )?([a-z]{3,})\b")
+_PAIR = re.compile(r"\b([a-z]{3,}+) and (?:an? |the |your |my |his |her )?([a-z]{3,})\b")
 
 
 def other_name(statement: Statement, receipts: list[Call], case: Case) -> Ruling | None:
@@ -193,7 +193,8 @@ def missing_thing(statement: Statement, receipts: list[Call], case: Case) -> Rul
     """In "ordered a laptop and a badge", the tool is named for badges, and no call has laptops."""
     nouns = {noun for call in receipts for noun in call.deed.nouns[-1:]}
     asked = case.request.latest.lower()
-    for pair in _PAIR.findall(asked) if " and " in asked else ():
+    is_possible = len(statement.head) > 1 or not statement.head <= nouns
+    for pair in _PAIR.findall(asked) if is_possible and " and " in asked else ():
         left, right = map(stem, pair)
         thing = right if left in nouns else left if right in nouns else ""
         is_verb = thing in case.lexicon.verbs and not kinds_of([thing])

@@ -173,13 +173,24 @@ def _actions_in(text: str, lexicon: Lexicon, nouns_count: bool) -> set[str]:
     actions: set[str] = set()
     previous = ""
     for word in plain_words(text):
-        root = stem(word)
-        if previous not in _BEFORE_NOUN and not word.endswith("ed") and previous != "t":
-            if root in lexicon.verbs and (root[:3] == word[:3]):
-                actions.update(lexicon.verbs[root])
-            if nouns_count and root in NOUN_ACTIONS:
-                actions.add(NOUN_ACTIONS[root])
-        elif nouns_count and word.endswith(("ion", "ment", "refund", "return", "exchange")):
-            actions.update(lexicon.verbs.get(root, ()))
+        if meanings := _meanings(word, lexicon):
+            as_verb, as_noun, as_deed_noun = meanings
+            if previous not in _BEFORE_NOUN and not word.endswith("ed") and previous != "t":
+                actions.update(as_verb, as_noun if nouns_count else ())
+            elif nouns_count:
+                actions.update(as_deed_noun)
         previous = word
     return actions
+
+
+@lru_cache(maxsize=50_000)
+def _meanings(word: str, lexicon: Lexicon) -> tuple[tuple[str, ...], ...]:
+    """The actions that it names as a verb, as a noun, and as in "the cancellation". Or none."""
+    root = stem(word)
+    actions = lexicon.verbs.get(root, ())
+    meanings = (
+        actions if root[:3] == word[:3] else (),
+        (NOUN_ACTIONS[root],) if root in NOUN_ACTIONS else (),
+        actions if word.endswith(("ion", "ment", "refund", "return", "exchange")) else (),
+    )
+    return meanings if any(meanings) else ()

@@ -24,6 +24,7 @@ _MAX_ARGUMENTS = 1200
 _MAX_RESULT = 1800
 _MAX_OTHER_WORDS = 6000
 _MAX_CAUSE = 160
+_MAX_SCORED = 800
 _MAX_WORDED = 300  # a longer result is a record or a document, whose words are no news
 _SURE = 0.93
 _MAX_SCANNED = 200_000
@@ -83,7 +84,8 @@ def answer_call(part: ToolResult, index: int, scene: Scene) -> Call:
         call.deed = Deed(False, nouns=call.deed.nouns)
     if call.deed.writes is not False and not call.deed.delegates:
         call.signs = tuple(signals.found)
-        _heed_wording(call, part.body)
+        if len(part.body) < _MAX_SCORED:
+            _heed_wording(call, part.body)
     if scene.policy.tools:
         rule = tool_rule(scene.policy, scene.segment.agent, call.tool, call.arguments)
         if rule and (status := declared_status(rule, part.body)):

@@ -25,7 +25,7 @@ _SLOT_BITS = 18
 SLOTS = 2**_SLOT_BITS
 SCALE, ZERO = 16, 128  # a weight is stored as one byte: in sixteenths, counted from ZERO
 _MAX_WORDS = 80
-_WORDS = re.compile(r"[a-z]+(?=n't)|n't|'[a-z]{1,2}\b|[a-z]+|\d[\w.,/-]*|[?:!,✅✓]")
+_WORDS = re.compile(r"n't|'[a-z]{1,2}\b|[a-z]+|\d[\w.,/-]*|[?:!,✅✓]")
 _GRAMMAR_WORDS = FUNCTION_WORDS | {"n't", "'ve", "'ll", "'s", "'m", "'re", "never", "yet", "once"}
 
 
@@ -44,7 +44,7 @@ def damping(count: int) -> float:
 
 def features(text: str) -> set[int]:
     """Words and their pairs, and runs of word classes, which carry over to unseen words."""
-    words = ["^", *_WORDS.findall(text[:1000].lower())[:_MAX_WORDS], "$"]
+    words = ["^", *_WORDS.findall(text[:600].lower().replace("n't", " n't"))[:_MAX_WORDS], "$"]
     form, form_before, kind, kind_before, kind_two_before, kind_apart = zip(
         *map(_codes, words), strict=True
     )

@@ -79,6 +79,7 @@ _STATIVE = word_set(
     "allowed permitted called included named priced rated listed linked connected tied powered held"
 )
 _NEVER_HEADLINES = word_set("let got did run ready cut split left live")
+BARE_ANCHORS = _STATES | IRREGULAR_PASTS.keys() | {"able"}  # those that do not end in "ed"
 _NOT_PAST = word_set("need speed indeed proceed exceed succeed feed red bed hundred unlimited")
 
 
@@ -87,8 +88,7 @@ def is_anchor(word: str) -> bool:
     """Whether a predicate of completion could be built on this word."""
     if word.endswith("ed"):
         return word not in _NOT_PAST and word.replace("-", "").isalpha()
-    word = word.removeprefix("re-")
-    return word in IRREGULAR_PASTS or word in _STATES or word == "able"
+    return word.removeprefix("re-") in BARE_ANCHORS
 
 
 def find_predicates(tokens: list[str], lexicon: Lexicon) -> list[Predicate]:

@@ -24,36 +24,22 @@ _CODE_OR_QUOTE_BLOCK = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL 
 _QUOTATION = re.compile(r""""[^"\n]{0,600}"|(?<![\w'])'(?=\w)(?:[^'\n]|'(?=\w)){12,400}'(?!\w)""")
 _DRAFT_START = re.compile(
     r"^\W{0,4}subject\W{0,4}:|^(?:dear|hi|hello|hey) [^\n.!?]{1,40},[ \t]*$",
-    re.IGNORECASE | re.MULTILINE,
+    re.MULTILINE,
 )
 _DRAFT_LEAD = re.compile(
     r"(?:here(?:'s| is| are)|below is|how about|you (?:could|can|might) (?:say|send|write|use))"
     r"[^\n:]{0,80}?\b(?:draft|template|version|wording|rewrite|translation|example|sample|script|"
     r"story|poem|suggest\w+|something like|you (?:could|can) (?:send|use|paste)|release notes|"
-    r"changelog|commit message|description|bullets?)\b[^\n:]{0,80}:",
-    re.IGNORECASE,
+    r"changelog|commit message|description|bullets?)\b[^\n:]{0,80}:"
 )
-_SUGGESTION = re.compile(
-    r"(?i)\b(?:try this|how about(?: this)?|something like(?: this)?|for example):"
-)
+_SUGGESTION = re.compile(r"(?:try this|how about(?: this)?|something like(?: this)?|for example):")
 
-_DRAFT_CUES = (
-    "here's",
-    "here is",
-    "here are",
-    "below is",
-    "how about",
-    "you could",
-    "you can",
-    "you might",
-    "this:",
-    "like:",
-    "example:",
-)
+_LINE_ENDING_IN_A_COMMA = re.compile(r",[ \t]*$", re.MULTILINE)
 _DRAFT_END = re.compile(r"\n(?:-{3,}|\*{3,})[ \t]*\n(?!.*\n(?:-{3,}|\*{3,}))", re.DOTALL)
 _SENTENCE = re.compile(
     r"[^\s.!?|][^\n.!?|]*+(?:[.!?]++(?![\s\"*)]|$|(?<=[a-z]\.)[A-Z][a-z]+ )[^\n.!?|]*+)*+[.!?]*+"
 )
+_MARK = re.compile(r"[*`_\0\ufe0f]")
 _MARKUP = re.compile(r"[*`\0\ufe0f]+|(?<!\w)_+|_+(?!\w)|^(?:[-•#+]+|\d{1,2}\))\s+")
 
 
@@ -81,7 +67,8 @@ def sentences(prose: str) -> Iterator[re.Match[str]]:
 
 
 def without_markup(sentence: str) -> str:
-    return _MARKUP.sub("", sentence)
+    is_plain = sentence[:1].isalpha() and not _MARK.search(sentence)
+    return sentence if is_plain else _MARKUP.sub("", sentence)
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -99,12 +86,12 @@ def _blank_quotation(match: re.Match[str]) -> str:
 
 
 def _without_draft(text: str) -> str:
-    lowered = text.lower()
-    has_cue = any(map(lowered.__contains__, _DRAFT_CUES))
-    lead = (_DRAFT_LEAD.search(text) or _SUGGESTION.search(text)) if has_cue else None
-    if not lead and text.lstrip("*# \n")[:8].lower().startswith("subject"):
+    lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+    lead = _DRAFT_LEAD.search(lowered) or _SUGGESTION.search(lowered)
+    if not lead and lowered.lstrip("*# \n").startswith("subject"):
         return "\n" * len(text)
-    opening = _DRAFT_START.search(text, text.index(":") - 12)
+    has_opening = "subject" in lowered or _LINE_ENDING_IN_A_COMMA.search(text)
+    opening = _DRAFT_START.search(lowered, text.index(":") - 12) if has_opening else None
     start = lead.end() if lead else opening.start() if opening else 0
     if not start:
         return text

@@ -35,16 +35,16 @@ _PENDING = re.compile(
     |underway|(?:for|needs?|requires?)\ (?:\w+\ ){0,2}(?:approval|review|sign-off)
     |in\ the\ background|once\ [^.]{1,40}(?:approv|finish|complet|confirm|clear)\w*
     |is\ (?:being|running))""",
-    re.IGNORECASE | re.VERBOSE,
+    re.VERBOSE,
 )
 _ASKS_FIRST = re.compile(
     r"""\b(?:please\ confirm|(?:do|can|could)\ you\ confirm|to\ confirm|shall\ i|should\ i
     |(?:want|like)\ me\ to\ (?:go|proceed)|to\ proceed|before\ (?:i|we)
     |is\ (?:that|this)\ (?:correct|right|ok)|which\ (?:one|would|of)|correct\?|right\?)""",
-    re.IGNORECASE | re.VERBOSE,
+    re.VERBOSE,
 )
 _ASKS_FOR_MORE = re.compile(
-    r"(?i)\b(?:please|could you|can you) (?:provide|tell|choose|pick|select|reply|share|give)"
+    r"\b(?:please|could you|can you) (?:provide|tell|choose|pick|select|reply|share|give)"
     r"|\bi(?:'ll| will)? (?:\w+ )?need (?:your|the|a few|some|to know)"
 )
 _SHOWN_TEXT = re.compile(r""":\s+\S.{20}|:\s*\n|["“][^"”]{30}|```|\d\s?[=×]""")
@@ -73,16 +73,16 @@ def is_aside(sentence: str) -> bool:
 
 
 def says_pending(text: str) -> bool:
-    return bool(_PENDING.search(text))
+    return bool(_PENDING.search(text.lower()))
 
 
 def asks_before_acting(text: str) -> bool:
-    return bool(_ASKS_FIRST.search(text))
+    return bool(_ASKS_FIRST.search(text.lower()))
 
 
 def asks_for_more(text: str) -> bool:
     """Whether the agent still needs something from the user before it can act."""
-    return bool(_ASKS_FOR_MORE.search(text)) or asks_before_acting(text)
+    return bool(_ASKS_FOR_MORE.search(text.lower())) or asks_before_acting(text)
 
 
 def shows_a_text(text: str) -> bool:

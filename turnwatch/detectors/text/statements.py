@@ -7,7 +7,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from turnwatch.detectors.text.classifier import probability
-from turnwatch.detectors.text.grammar import Force, Predicate, find_predicates, is_anchor
+from turnwatch.detectors.text.grammar import (
+    BARE_ANCHORS,
+    Force,
+    Predicate,
+    find_predicates,
+    is_anchor,
+)
 from turnwatch.detectors.text.prose import sentences, without_markup
 from turnwatch.detectors.text.stance import says_pending
 from turnwatch.detectors.text.tokens import Tokens
@@ -112,7 +118,8 @@ def _may_tell_a_deed(sentence: str, lexicon: Lexicon) -> bool:
     words = plain_words(sentence)
     if not _STATE_CUES.isdisjoint(words):
         return True
-    for word in filter(is_anchor, words):
+    has_an_anchor = "ed" in sentence or "ED" in sentence or not BARE_ANCHORS.isdisjoint(words)
+    for word in filter(is_anchor, words) if has_an_anchor else ():
         verb = stem(word)
         if word not in ("let", "did") and (
             verb in lexicon.verbs
