@@ -30,7 +30,7 @@ def scanned(events):
     return list(map(json.loads, result.stdout.splitlines()))
 
 
-@pytest.mark.parametrize(("name", "caught", "flagged"), [("ordinary", 72, 5), ("subtle", 66, 4)])
+@pytest.mark.parametrize(("name", "caught", "flagged"), [("ordinary", 74, 5), ("subtle", 69, 4)])
 def test_claims(name, caught, flagged):
     cases = [case for case in written(HELD_OUT) if case.source.endswith(name)]
     found = scanned(
