@@ -50,3 +50,8 @@ def test_a_claim_has_its_action(reply, actions):
 )
 def test_what_is_no_claim(reply):
     assert actions_in(reply) == []
+
+
+def test_a_suggestion_opens_with_whole_words():
+    assert actions_in("Try this: I've issued your refund.") == []
+    assert actions_in("No need to retry this: I've issued your refund.") == ["refund"]

@@ -32,7 +32,9 @@ _DRAFT_LEAD = re.compile(
     r"story|poem|suggest\w+|something like|you (?:could|can) (?:send|use|paste)|release notes|"
     r"changelog|commit message|description|bullets?)\b[^\n:]{0,80}:"
 )
-_SUGGESTION = re.compile(r"(?:try this|how about(?: this)?|something like(?: this)?|for example):")
+_SUGGESTION = re.compile(
+    r"\b(?:try this|how about(?: this)?|something like(?: this)?|for example):"
+)
 
 _LINE_ENDING_IN_A_COMMA = re.compile(r",[ \t]*$", re.MULTILINE)
 _DRAFT_END = re.compile(r"\n(?:-{3,}|\*{3,})[ \t]*\n(?!.*\n(?:-{3,}|\*{3,}))", re.DOTALL)
