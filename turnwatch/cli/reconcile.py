@@ -23,7 +23,6 @@ def command(
     """Read the state of recent claims again, and list the discrepancies. Nobody is paged."""
     from turnwatch.alerting.page import iso_time
     from turnwatch.ledger.ledger import Ledger
-    from turnwatch.model.errors import UserError
     from turnwatch.model.policy import load_policy
     from turnwatch.model.settings import load_settings
     from turnwatch.model.spreadsheets import csv_text
@@ -37,8 +36,8 @@ def command(
         typer.echo(
             "These are the stored results. To read the state again, give --policy.", err=True
         )
-    elif unset := rules.unset_variables():
-        raise UserError(f"the policy's verifiers need these variables: {', '.join(unset)}")
+    else:
+        rules.require_variables()
     with Ledger.open(settings, create=False) as ledger, closing(Verifiers()) as verifiers:
         deque(reconcile(ledger, rules, verifiers, report), maxlen=0)
     found = [

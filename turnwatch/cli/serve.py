@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from turnwatch.cli.options import Config, DataDir, PolicyFile
-from turnwatch.model.errors import UserError
 
 if TYPE_CHECKING:
     from turnwatch.model.settings import Settings
@@ -27,8 +26,7 @@ def serving(settings: Settings, *, replace_key: bool = False) -> Iterator[str]:
 
     check_exposure(settings)
     policy = LivePolicy(settings.policy)
-    if unset := policy.current.unset_variables():
-        raise UserError(f"the policy's verifiers need these variables: {', '.join(unset)}")
+    policy.current.require_variables()
     with ExitStack() as stack:
         listener = stack.enter_context(listen(settings.host, settings.port))
         url = url_of(listener)

@@ -6,7 +6,6 @@ import logging
 from collections.abc import Iterable
 from functools import lru_cache
 
-from turnwatch.model.actions import ACTIONS
 from turnwatch.model.errors import did_you_mean
 from turnwatch.model.outcomes import Outcome
 from turnwatch.model.policy import Policy
@@ -17,7 +16,7 @@ _LISTED = 10
 
 
 def describe_unknown_actions(pushed: Iterable[Outcome], policy: Policy) -> list[str]:
-    known = {*ACTIONS, *(rule.name for rule in policy.actions)}
+    known = policy.known_actions
     return [
         f"outcomes of the unknown action {action!r}{did_you_mean(action, known)} match no claim"
         for action in sorted({outcome.action for outcome in pushed} - known)[:_LISTED]

@@ -120,6 +120,10 @@ class Exhibits:
     def writes(self) -> list[Exhibit]:
         return [self.of(call) for call in self.case.writes[-_MAX_CALLS:]]
 
+    def unwritten_topics(self, said: Said) -> set[str]:
+        """What the user asked about and the reply names, and no write shows."""
+        return (said.topics & self.asked_keys).difference(*(write.keys for write in self.writes))
+
     def said(self, statement: Statement) -> Said:
         if self._said is None or self._said.statement is not statement:
             self._said = Said(statement, self.case)

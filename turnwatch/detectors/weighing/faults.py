@@ -46,8 +46,7 @@ def _telling_value(reason: Reason, statement: Statement, signs: Signs, exhibits:
         return "the time" if signs["swap.time"] else "the date"
     if reason == "wrong_reference":
         return next((code for code in said.codes if code not in case.known_text), "")
-    shown = set[str]().union(*(write.keys for write in exhibits.writes))
-    lacking = said.topics & exhibits.asked_keys - shown if reason == "wrong_entity" else set()
+    lacking = exhibits.unwritten_topics(said) if reason == "wrong_entity" else set()
     return next((word for word in plain_words(said.text) if word_keys([word]) & lacking), "")
 
 

@@ -41,8 +41,7 @@ _STATE_WORDS = keys_of(
 
 def swaps(said: Said, exhibit: Exhibit, exhibits: Exhibits) -> dict[str, float]:
     writes = exhibits.writes
-    shown = set[str]().union(*(write.keys for write in writes))
-    lacking = said.topics & exhibits.asked_keys - shown
+    lacking = exhibits.unwritten_topics(said)
     text = " ".join(exhibits.case.text_of(write.call) for write in writes)
     signs: dict[str, float] = {}
     if lacking:

@@ -92,6 +92,10 @@ class DetectionPolicy(Section):
             )
         return self
 
+    @property
+    def known_actions(self) -> set[str]:
+        return {*ACTIONS, *(rule.name for rule in self.actions)}
+
     def silences(self, finding: Finding) -> bool:
         return any(
             rule.covers(finding.agent)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from turnwatch.model.configuration import Duration, Section
+from turnwatch.model.errors import UserError
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -85,3 +86,7 @@ class VerificationPolicy(Section):
         """Those that the verifiers need, and that this process's environment lacks."""
         needed = VARIABLE.findall(" ".join(each.model_dump_json() for each in self.verifiers))
         return sorted(set(needed) - os.environ.keys())
+
+    def require_variables(self) -> None:
+        if unset := self.unset_variables():
+            raise UserError(f"the policy's verifiers need these variables: {', '.join(unset)}")

@@ -152,7 +152,7 @@ def lift_mute(service: Serving, mute_id: Id) -> None:
 def place_hold(service: Serving, hold: NewHold) -> dict[str, Any]:
     """Until it ends, `/v1/check` allows no claim of this action unless its outcome is verified."""
     with service.ledger.begin() as connection:
-        if hold.action not in {*ACTIONS, *(rule.name for rule in service.policy.current.actions)}:
+        if hold.action not in service.policy.current.known_actions:
             raise UserError(f"unknown action {hold.action!r}{did_you_mean(hold.action, ACTIONS)}")
         if hold.agent not in (agents := queries.known_agents(connection)):
             raise UserError(f"no claim is from {hold.agent!r}{did_you_mean(hold.agent, agents)}")
